@@ -1,0 +1,109 @@
+#!/bin/sh
+# Installs a program that development needs into the cache, unless it is there,
+# and prints what to put in front of PATH:
+#
+#   PATH="$(scripts/install.sh golangci-lint):$PATH"
+#
+# Each run installs into a directory of its own and publishes it with one
+# symbolic link, so a concurrent or interrupted run never exposes half an install.
+set -eu
+
+# An installer fills $prefix and sets $path, or fails so that the next one is tried.
+
+has() { command -v "$1" >/dev/null; }
+
+as_root() {
+	if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+from_conda() {
+	conda=$(command -v micromamba || command -v mamba || command -v conda) &&
+		CONDA_PKGS_DIRS=$prefix/downloads \
+			"$conda" create --yes --quiet --prefix "$prefix/conda" --override-channels --channel conda-forge "$@" &&
+		path=$prefix/conda/bin
+}
+
+# Unpacks Debian packages without installing them, which would start their services.
+unpack_debs() (
+	mkdir -p "$prefix/downloads" && cd "$prefix/downloads" && apt-get download "$@" || exit
+	for deb in *.deb; do
+		dpkg-deb --extract "$deb" "$prefix" || exit
+	done
+)
+
+rabbitmq_from_conda() {
+	# The wrappers in bin/ would run every broker in one shared directory.
+	from_conda "rabbitmq-server=$version" && path=$prefix/conda/lib/rabbitmq/sbin:$path
+}
+
+rabbitmq_from_brew() {
+	has brew && brew install rabbitmq &&
+		erlang=$(brew deps rabbitmq | grep '^erlang') &&
+		path=$(brew --prefix rabbitmq)/sbin:$(brew --prefix "$erlang")/bin
+}
+
+rabbitmq_from_apt() {
+	has apt-get || return
+	unpack_rabbitmq_debs || { as_root apt-get update && unpack_rabbitmq_debs; } || return
+	erlang=$prefix/usr/lib/erlang
+	sed -i "s|ROOTDIR=/usr/lib/erlang|ROOTDIR='$erlang'|" "$erlang/bin/erl" "$erlang"/erts-*/bin/erl &&
+		"$erlang/bin/erl" -noinput -eval 'ok = crypto:start(), halt().' &&
+		path=$prefix/usr/lib/rabbitmq/bin:$erlang/bin
+}
+
+unpack_rabbitmq_debs() {
+	# shellcheck disable=SC2046 # One word for each package.
+	unpack_debs rabbitmq-server $(apt-cache depends --recurse --important rabbitmq-server | grep '^erlang-[^:]*$')
+}
+
+golangci_lint_from_conda() { from_conda "golangci-lint=$version"; }
+
+golangci_lint_from_go() {
+	path=$prefix/bin
+	GOBIN=$path go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$version"
+}
+
+install() {
+	mkdir -p "$home"
+	prefix=$(mktemp -d "$home/install.XXXXXX")
+	trap '[ "$(readlink "$link")" = "$prefix" ] || rm -rf "$prefix"' EXIT
+	trap 'exit 1' HUP INT TERM
+
+	echo "Installing $name into $home"
+	for installer in $installers; do
+		if "$installer"; then
+			rm -rf "$prefix/downloads"
+			echo "$path" >"$prefix/path"
+			# If another run published first, its install serves as well as this one.
+			ln -sn "$prefix" "$link" 2>/dev/null || [ -f "$link/path" ]
+			return
+		fi
+	done
+	echo "Cannot install $name. $advice"
+	exit 1
+}
+
+name=${1:-}
+case $name in
+rabbitmq)
+	version=4.2.5 # Homebrew and apt give the version they have.
+	installers="rabbitmq_from_conda rabbitmq_from_brew rabbitmq_from_apt"
+	advice="It needs micromamba, mamba, conda, Homebrew or apt-get. Or set BITWEEN_TEST_AMQP_URL to a broker of your own."
+	;;
+golangci-lint)
+	version=2.12.2
+	installers="golangci_lint_from_conda golangci_lint_from_go"
+	advice="It needs micromamba, mamba, conda or Go."
+	;;
+*)
+	echo "usage: $0 rabbitmq|golangci-lint" >&2
+	exit 2
+	;;
+esac
+
+home=${BITWEEN_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/bitween}/$name
+case $home in /*) ;; *) home=$PWD/$home ;; esac
+link=$home/pin-$version
+
+[ -f "$link/path" ] || install >&2
+cat "$link/path"
