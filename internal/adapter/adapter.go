@@ -1,0 +1,128 @@
+// Package adapter is the contract between Bitween and an outside system. An
+// adapter declares its settings as tagged structs (see package spec) and speaks
+// its protocol. Reconnecting, backoff, batching, retries and health are written
+// once, outside it.
+package adapter
+
+import (
+	"context"
+	"time"
+
+	"bitween/internal/exchange"
+	"bitween/internal/expr"
+)
+
+// Registry is every adapter that this build has, by its public name.
+type Registry struct {
+	Providers  map[string]Provider
+	Deliveries map[string]Delivery
+}
+
+// Provider is a kind of data source.
+type Provider struct {
+	// NewSettings returns the struct that a data source's settings are read into.
+	NewSettings func() Source
+	// NewEndpointSettings returns the part of that struct which a gateway may override.
+	NewEndpointSettings func() any
+}
+
+// Source is a data source's settings, which know how to connect.
+type Source interface {
+	// Connect fails with an *exchange.Failure if it knows the kind of trouble.
+	// No error of an adapter may hold a secret.
+	Connect(ctx context.Context, options ConnectOptions) (Connection, error)
+	// CheckEndpoint says what is wrong with the form of an endpoint's name.
+	CheckEndpoint(endpoint string) error
+}
+
+// ConnectOptions tell a connection what it is for.
+type ConnectOptions struct {
+	// Name is for the broker's own list of connections.
+	Name string
+	// Budget is nil unless the connection will consume.
+	Budget *Budget
+}
+
+// Connection is used either to consume or to send, never both: a broker that
+// holds back publishers must not hold back acknowledgements.
+type Connection interface {
+	// Consume starts reading an endpoint. The settings are the data source's
+	// with the gateway's laid over them.
+	Consume(ctx context.Context, endpoint string, settings Source) (Consumer, error)
+	// Alive ends, with the reason as its cause, when the connection is of no more use.
+	Alive() context.Context
+	// Blocked is the broker's reason for holding back sends, or empty.
+	Blocked() (reason string, since time.Time)
+	// Close returns within a few seconds, whatever the broker does.
+	Close()
+}
+
+// Consumer reads one endpoint. Nothing leaves the broker until Ack.
+type Consumer interface {
+	// Receive passes messages to accept, in the broker's order; accept does not
+	// block. It takes no more while the Budget is spent.
+	// When ctx ends it stops asking, passes on what it already has, and returns
+	// nil. Any other return is an error: the consumer is broken.
+	Receive(ctx context.Context, accept func(...Incoming)) error
+	// Ack tells the broker that messages are stored. They are always the oldest
+	// that are not yet acknowledged, in order.
+	Ack(ctx context.Context, receipts []Receipt) error
+	// Close hands back every message that was not acknowledged.
+	Close()
+}
+
+// Incoming is a message as a broker delivered it.
+type Incoming struct {
+	exchange.Message
+	// Redelivered says that the broker may have delivered it before.
+	Redelivered bool
+	Receipt     Receipt
+}
+
+// Receipt is whatever the adapter needs to acknowledge a message.
+type Receipt any
+
+// Delivery is a way of sending a subscription's output.
+type Delivery struct {
+	// Provider is the kind of data source that it must be bound to, if any.
+	Provider string
+	// NewSettings returns the struct that a delivery's settings are read into.
+	NewSettings func() Destination
+	// Batch is the most messages for one Send, and Parallel the most Sends at
+	// once for one subscription.
+	Batch, Parallel int
+}
+
+// Destination is a delivery's settings, which know how to send.
+type Destination interface {
+	// Send returns one Result for each message, judged alone. A message
+	// succeeds only once the destination has confirmed it. The connection is nil
+	// if the Delivery has no Provider. Send returns promptly when ctx ends.
+	Send(ctx context.Context, connection Connection, messages []Outgoing) []Result
+}
+
+// Outgoing is a message to send.
+type Outgoing struct {
+	exchange.Message
+	// Scope is for settings that interpolate.
+	Scope *expr.Scope
+}
+
+// Render fills in a setting, and names it if that fails.
+func (o Outgoing) Render(setting string, template expr.Template) (string, error) {
+	text, err := template.Render(o.Scope)
+	if err != nil {
+		return "", exchange.Fail(exchange.BadExpression, "%s: %s", setting, err)
+	}
+	return text, nil
+}
+
+// Result is what became of one Outgoing.
+type Result struct {
+	// Err is nil on success. Unless it is an *exchange.Failure, it counts as Unconfirmed.
+	Err error
+	// Response is the receipt, or whatever else the destination answered.
+	Response *exchange.File
+	// Notes tell of what was left out without failing the message.
+	Notes []string
+}

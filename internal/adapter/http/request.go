@@ -1,0 +1,93 @@
+package http
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	nethttp "net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+
+	"bitween/internal/adapter"
+	"bitween/internal/exchange"
+)
+
+func (s *Settings) newRequest(ctx context.Context, message *adapter.Outgoing) (*nethttp.Request, error) {
+	address, err := s.URL.RenderEscaped(message.Scope, escapeForURL)
+	if err != nil {
+		return nil, exchange.Fail(exchange.BadExpression, "url: %s", err)
+	}
+	body := message.Body
+	if s.Method == nethttp.MethodGet {
+		body = nil
+	}
+	request, err := nethttp.NewRequestWithContext(ctx, s.Method, address, bytes.NewReader(body))
+	if err != nil {
+		return nil, exchange.Fail(exchange.BadExpression, "url: is not a valid URL once its values are filled in")
+	}
+	header := request.Header
+	header.Set("User-Agent", "Bitween")
+	header.Set("Idempotency-Key", message.MessageID)
+	if s.Method != nethttp.MethodGet {
+		header.Set("Content-Type", cmp.Or(ifValid(message.ContentType), message.Scope.Format().ContentType()))
+		if encoding := ifValid(message.ContentEncoding); encoding != "" && !isCharset(encoding) {
+			header.Set("Content-Encoding", encoding)
+		}
+	}
+	for name, template := range s.Headers {
+		value, err := message.Render("headers."+name, template)
+		if err != nil {
+			return nil, err
+		}
+		if !httpguts.ValidHeaderFieldValue(value) {
+			return nil, exchange.Fail(exchange.BadExpression, "headers.%s: the value holds a line break or another control character", name)
+		}
+		header.Set(name, value)
+	}
+	request.Host = cmp.Or(header.Get("Host"), request.Host)
+	if key, _ := s.signingKey(); len(key) > 0 {
+		sign(header, key, message.MessageID, body)
+	}
+	return request, nil
+}
+
+func ifValid(headerValue string) string {
+	if httpguts.ValidHeaderFieldValue(headerValue) {
+		return headerValue
+	}
+	return ""
+}
+
+// isCharset is for Spring and Celery, which put "UTF-8" in a message's content
+// encoding. An HTTP server refuses that as an unknown compression.
+func isCharset(contentEncoding string) bool {
+	return strings.HasPrefix(strings.ToLower(contentEncoding), "utf")
+}
+
+// escapeForURL makes a value safe in both a path and a query.
+func escapeForURL(value string) (string, error) {
+	if value == "." || value == ".." {
+		return "", errors.New("a value of . or .. would lead to another path")
+	}
+	return strings.ReplaceAll(url.QueryEscape(value), "+", "%20"), nil
+}
+
+// sign follows https://www.standardwebhooks.com.
+func sign(header nethttp.Header, key []byte, id string, body []byte) {
+	timestamp := strconv.FormatInt(time.Now().Unix(), 10)
+	mac := hmac.New(sha256.New, key)
+	fmt.Fprintf(mac, "%s.%s.", id, timestamp)
+	mac.Write(body)
+	header.Set("Webhook-Id", id)
+	header.Set("Webhook-Timestamp", timestamp)
+	header.Set("Webhook-Signature", "v1,"+base64.StdEncoding.EncodeToString(mac.Sum(nil)))
+}

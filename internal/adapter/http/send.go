@@ -1,0 +1,115 @@
+package http
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	nethttp "net/http"
+	"net/url"
+	"time"
+
+	"bitween/internal/adapter"
+	"bitween/internal/exchange"
+)
+
+// Send implements adapter.Destination.
+func (s *Settings) Send(ctx context.Context, _ adapter.Connection, messages []adapter.Outgoing) []adapter.Result {
+	results := make([]adapter.Result, len(messages))
+	for i := range messages {
+		results[i] = s.send(ctx, &messages[i])
+	}
+	return results
+}
+
+func (s *Settings) send(ctx context.Context, message *adapter.Outgoing) adapter.Result {
+	ctx, cancel := context.WithTimeoutCause(ctx, s.Timeout.Std(), fmt.Errorf("no answer within %s", s.Timeout))
+	defer cancel()
+	client, err := s.httpClient()
+	if err != nil {
+		return adapter.Result{Err: exchange.Fail(exchange.Unreachable, "%s", err)}
+	}
+	request, err := s.newRequest(ctx, message)
+	if err == nil {
+		err = s.authorize(request, client)
+	}
+	if err != nil {
+		return adapter.Result{Err: err}
+	}
+	response, err := client.Do(request)
+	if err != nil {
+		return adapter.Result{Err: explainTransport(err)}
+	}
+	defer response.Body.Close()
+	if response.StatusCode == nethttp.StatusUnauthorized {
+		s.forgetToken(request)
+	}
+	result := s.readResponse(response)
+	result.Err = judge(response.StatusCode)
+	return result
+}
+
+// httpClient uses no proxy, since the guard could then not see where a request goes.
+func (s *Settings) httpClient() (*nethttp.Client, error) {
+	s.clientMu.Lock()
+	defer s.clientMu.Unlock()
+	if s.client == nil {
+		config, err := s.TLS.Config()
+		if err != nil {
+			return nil, err
+		}
+		s.client = &nethttp.Client{
+			CheckRedirect: func(*nethttp.Request, []*nethttp.Request) error { return nethttp.ErrUseLastResponse },
+			Transport: &nethttp.Transport{
+				DialContext:     (&net.Dialer{Control: guardDial, Timeout: s.Timeout.Std()}).DialContext,
+				TLSClientConfig: config, TLSHandshakeTimeout: s.Timeout.Std(), ForceAttemptHTTP2: true,
+				HTTP2:               &nethttp.HTTP2Config{SendPingTimeout: 15 * time.Second},
+				MaxIdleConnsPerHost: parallel, IdleConnTimeout: 90 * time.Second,
+			},
+		}
+	}
+	return s.client, nil
+}
+
+// readResponse keeps what it can: the status has already settled the outcome.
+func (s *Settings) readResponse(response *nethttp.Response) (result adapter.Result) {
+	limit := int64(s.MaxResponseSize)
+	body, err := io.ReadAll(io.LimitReader(response.Body, limit+1))
+	if int64(len(body)) > limit {
+		body, result.Notes = body[:limit], []string{fmt.Sprintf("the response was cut at %s", s.MaxResponseSize)}
+	} else if err != nil {
+		result.Notes = []string{"the response broke off: " + err.Error()}
+	}
+	result.Response = &exchange.File{ContentType: response.Header.Get("Content-Type"), Body: body}
+	return result
+}
+
+func judge(status int) error {
+	kind, hint := exchange.Unacceptable, ""
+	switch {
+	case status/100 == 2:
+		return nil
+	case status == nethttp.StatusUnauthorized || status == nethttp.StatusForbidden:
+		kind = exchange.Unauthorized
+	case status == nethttp.StatusRequestTimeout || status == nethttp.StatusTooManyRequests || status/100 == 5:
+		kind = exchange.Refused
+	case status/100 == 3:
+		hint = "; redirects are not followed, so set url to the final address"
+	}
+	return exchange.Fail(kind, "the receiver answered %d %s%s", status, nethttp.StatusText(status), hint).WithStatus(status)
+}
+
+// explainTransport leaves out the URL, which the library's errors quote with its query.
+func explainTransport(err error) *exchange.Failure {
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapped.Err
+	}
+	kind := exchange.Unconfirmed
+	if errors.Is(err, errForbiddenAddress) {
+		kind = exchange.Misconfigured
+	} else if network, ok := errors.AsType[*net.OpError](err); ok && network.Op == "dial" {
+		kind = exchange.Unreachable
+	}
+	return exchange.Fail(kind, "%s", err)
+}

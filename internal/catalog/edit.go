@@ -1,0 +1,188 @@
+package catalog
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"bitween/internal/spec"
+)
+
+var (
+	ErrNotFound = errors.New("does not exist")
+	// ErrInUse refuses to delete what something else still needs.
+	ErrInUse = errors.New("cannot be deleted")
+	// ErrChanged refuses an edit of a resource that is not as its editor last saw it.
+	ErrChanged = errors.New("has changed since it was read")
+)
+
+// Edit is a change to the configuration, made whole or not at all.
+type Edit struct {
+	// Tree has the resources to create or replace, as Parse takes them.
+	Tree   map[string]any
+	Delete []Ref
+	// Prune deletes every resource that Tree does not have.
+	Prune  bool
+	DryRun bool
+	// IfVersion makes the edit depend on what Version gave for these resources.
+	IfVersion map[Ref]string
+}
+
+// Change is what an Edit does to one resource.
+type Change struct {
+	Action string `json:"action" enum:"create,update,delete"`
+	Kind   string `json:"kind" doc:"The resource's list in a file, such as dataSources."`
+	Name   string `json:"name"`
+	Diff   string `json:"diff" doc:"The resource's lines, each after +, - or a space. Secrets are hidden."`
+}
+
+// Apply makes an edit and returns what it changed. An invalid one fails with spec.Problems.
+func (c *Catalog) Apply(ctx context.Context, edit Edit) ([]Change, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for {
+		changes, err := c.tryApply(ctx, edit)
+		if !errors.Is(err, ErrStale) {
+			return changes, err
+		}
+		if err := c.reload(ctx); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (c *Catalog) tryApply(ctx context.Context, edit Edit) ([]Change, error) {
+	before := c.Plan().Config
+	if err := c.checkPreconditions(before, edit); err != nil {
+		return nil, err
+	}
+	plan, err := c.planAfter(before, edit)
+	if err != nil {
+		return nil, err
+	}
+	changes := []Change{}
+	var put, remove []StoredResource
+	both := maps.Clone(before)
+	maps.Copy(both, plan.Config)
+	for _, ref := range both.Refs() {
+		old, current := before[ref], plan.Config[ref]
+		switch {
+		case old == current:
+			continue
+		case current != nil:
+			put = append(put, c.seal(current))
+		default:
+			if err := c.checkNothingOwed(ctx, ref); err != nil {
+				return nil, err
+			}
+			remove = append(remove, StoredResource{Section: ref.Kind.Section, Name: ref.Name})
+		}
+		changes = append(changes, c.describe(ref, old, current))
+	}
+	if edit.DryRun || len(changes) == 0 {
+		return changes, nil
+	}
+	// A client that hangs up must not leave the store ahead of the Plan.
+	if err := c.store.SaveResources(context.WithoutCancel(ctx), c.revision, put, remove); err != nil {
+		return nil, err
+	}
+	c.adopt(plan, c.revision+1)
+	return changes, nil
+}
+
+func (c *Catalog) checkPreconditions(before Config, edit Edit) error {
+	for _, ref := range edit.Delete {
+		if before[ref] == nil {
+			return fmt.Errorf("%s %w", ref, ErrNotFound)
+		}
+	}
+	for ref, version := range edit.IfVersion {
+		if before[ref] == nil || c.Version(before[ref]) != version {
+			return fmt.Errorf("%s %w", ref, ErrChanged)
+		}
+	}
+	return nil
+}
+
+// planAfter keeps the very resources that the edit leaves as they are, so
+// that a comparison of pointers tells what has changed.
+func (c *Catalog) planAfter(before Config, edit Edit) (*Plan, error) {
+	given, problems := Parse(edit.Tree)
+	after := Config{}
+	if !edit.Prune {
+		maps.Copy(after, before)
+	}
+	for _, ref := range given.Refs() {
+		resource, unrestored := restore(given[ref], before[ref], c.adapters)
+		problems.Nest("", unrestored)
+		if old, ok := before[ref].(*BusGateway); ok && old.InformationType != resource.(*BusGateway).InformationType {
+			problems.Add(ref.Path()+".informationType", "cannot change from %q; make a gateway with another name", old.InformationType)
+		}
+		if after[ref] = resource; Same(before[ref], resource) {
+			after[ref] = before[ref]
+		}
+	}
+	for _, ref := range edit.Delete {
+		delete(after, ref)
+	}
+	plan, found := Compile(after, c.adapters)
+	if len(given) == 0 && len(edit.Delete) == 1 && len(found) > 0 {
+		return nil, fmt.Errorf("%s %w: it is used by %s", edit.Delete[0], ErrInUse, strings.Join(pathsOf(found), ", "))
+	}
+	problems.Nest("", found)
+	return plan, problems.Err()
+}
+
+func pathsOf(problems spec.Problems) (paths []string) {
+	for _, problem := range problems {
+		paths = append(paths, problem.Path)
+	}
+	return paths
+}
+
+func (c *Catalog) checkNothingOwed(ctx context.Context, ref Ref) error {
+	if ref.Kind != Subscriptions {
+		return nil
+	}
+	owed, err := c.store.CountOwed(ctx, ref.Name)
+	if err == nil && owed > 0 {
+		return fmt.Errorf("%s %w: it has pending deliveries (%d)", ref, ErrInUse, owed)
+	}
+	return err
+}
+
+// Same reports whether two resources, either of which may be nil, are defined alike.
+func Same(a, b Resource) bool {
+	return a == b || a != nil && b != nil && bytes.Equal(definition(a), definition(b))
+}
+
+// Version changes whenever a resource does, and gives nothing away about its secrets.
+func (c *Catalog) Version(resource Resource) string {
+	return c.box.Fingerprint(definition(resource))
+}
+
+func (c *Catalog) describe(ref Ref, old, current Resource) Change {
+	change := Change{Action: "update", Kind: ref.Kind.Section, Name: ref.Name}
+	if old == nil {
+		change.Action = "create"
+	} else if current == nil {
+		change.Action = "delete"
+	}
+	const wholeResource = 1000
+	from, to := asListItem(c.Redact(old)), asListItem(c.Redact(current))
+	unified, _ := udiff.ToUnified("", "", from, udiff.Lines(from, to), wholeResource)
+	for line := range strings.Lines(unified) {
+		if !strings.HasPrefix(line, "---") && !strings.HasPrefix(line, "+++") && !strings.HasPrefix(line, "@@") {
+			change.Diff += line
+		}
+	}
+	if change.Diff == "" {
+		change.Diff = "    (a hidden secret changes)\n"
+	}
+	return change
+}

@@ -1,0 +1,230 @@
+package catalog
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"bitween/internal/adapter"
+	"bitween/internal/spec"
+)
+
+// maxFileValues stops aliases from blowing a small file up. A thousand
+// resources have about 20,000 values.
+const maxFileValues = 2_000_000
+
+// File is a configuration file, with the environment filled in.
+type File struct {
+	Tree map[string]any
+
+	name     string
+	lines    map[string]int
+	problems spec.Problems
+	values   int
+}
+
+// ReadFile reads YAML or JSON. Documents separated by --- add up.
+func ReadFile(name string) (*File, error) {
+	text, err := os.ReadFile(name)
+	if err != nil {
+		return nil, err
+	}
+	f := &File{Tree: map[string]any{}, name: name, lines: map[string]int{}}
+	for documents := yaml.NewDecoder(bytes.NewReader(text)); ; {
+		var document yaml.Node
+		if err := documents.Decode(&document); errors.Is(err, io.EOF) {
+			return f, f.Explain(f.problems.Err())
+		} else if err != nil {
+			return nil, syntaxError(name, err)
+		}
+		f.addDocument(document.Content[0])
+	}
+}
+
+var yamlErrorLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+
+func syntaxError(name string, err error) error {
+	line := "1"
+	if match := yamlErrorLine.FindStringSubmatch(err.Error()); match != nil {
+		line = cmp.Or(match[1], line)
+	}
+	return fmt.Errorf("%s:%s: not valid YAML: %s; indent with spaces, and put a value that holds \": \", { } or \\( in single quotes",
+		name, line, yamlErrorLine.ReplaceAllString(err.Error(), ""))
+}
+
+func (f *File) addDocument(root *yaml.Node) {
+	value := f.convert(root, "")
+	sections, ok := value.(map[string]any)
+	if !ok && value != nil {
+		f.problems.Add("", "a configuration is a set of lists, such as informationTypes and subscriptions")
+	}
+	for name, section := range sections {
+		earlier, _ := f.Tree[name].([]any)
+		if later, isList := section.([]any); isList || section == nil {
+			section = append(earlier, later...)
+		}
+		f.Tree[name] = section
+	}
+}
+
+func (f *File) convert(node *yaml.Node, path string) any {
+	if f.values++; f.values > maxFileValues || len(path) > 1000 {
+		f.values = maxFileValues
+		f.problems.Add("", "the file is too large or too deeply nested once its aliases are expanded")
+		return nil
+	}
+	switch node.Kind {
+	case yaml.AliasNode:
+		return f.convert(node.Alias, path)
+	case yaml.MappingNode:
+		return f.convertMapping(node, path)
+	case yaml.SequenceNode:
+		items := make([]any, len(node.Content))
+		for i, item := range node.Content {
+			place := fmt.Sprintf("%s[%d]", path, i)
+			if kindOfSection(path) != nil {
+				place = itemPath(path, i, nameOf(item))
+			}
+			f.lines[place] = item.Line
+			items[i] = f.convert(item, place)
+		}
+		return items
+	}
+	return f.convertScalar(node, path)
+}
+
+// nameOf returns just the name of a resource, which its fields' paths need before it is converted.
+func nameOf(item *yaml.Node) any {
+	for i := 0; item.Kind == yaml.MappingNode && i < len(item.Content); i += 2 {
+		if name := item.Content[i+1]; item.Content[i].Value == "name" && name.Tag != "!!null" {
+			expanded, _ := expandEnvironment(name.Value)
+			return map[string]any{"name": expanded}
+		}
+	}
+	return nil
+}
+
+func (f *File) convertMapping(node *yaml.Node, path string) map[string]any {
+	fields := map[string]any{}
+	var merged []any
+	for pair := range slices.Chunk(node.Content, 2) {
+		key, fieldPath := pair[0], spec.Join(path, pair[0].Value)
+		if key.Tag == "!!merge" {
+			value := f.convert(pair[1], path)
+			if list, isList := value.([]any); isList {
+				merged = append(merged, list...)
+			} else {
+				merged = append(merged, value)
+			}
+			continue
+		}
+		f.lines[fieldPath] = key.Line
+		if _, repeated := fields[key.Value]; repeated {
+			f.problems.Add(fieldPath, "is given twice")
+		}
+		fields[key.Value] = f.convert(pair[1], fieldPath)
+	}
+	for _, inherited := range merged {
+		inheritedFields, _ := inherited.(map[string]any)
+		for name, value := range inheritedFields {
+			if _, own := fields[name]; !own {
+				fields[name] = value
+			}
+		}
+	}
+	return fields
+}
+
+// convertScalar keeps a value's spelling, so that a password like 007 stays itself.
+func (f *File) convertScalar(node *yaml.Node, path string) any {
+	switch tag := node.Tag; {
+	case tag == "!!null":
+		return nil
+	case tag == "!!bool" && json.Valid([]byte(node.Value)):
+		return node.Value == "true"
+	case (tag == "!!int" || tag == "!!float") && json.Valid([]byte(node.Value)):
+		return json.Number(node.Value)
+	case !strings.HasPrefix(tag, "!!"):
+		f.problems.Add(path, "YAML reads a leading ! as a tag; put the value in quotes")
+	}
+	text, unset := expandEnvironment(node.Value)
+	if unset != "" {
+		f.problems.Add(path, "the environment variable %s is not set", unset)
+	}
+	return text
+}
+
+var environmentReference = regexp.MustCompile(`\$\$\{|\$\{[A-Za-z_][A-Za-z0-9_]*\}`)
+
+// expandEnvironment replaces each ${NAME}. $${ stands for ${ itself.
+func expandEnvironment(text string) (expanded, unset string) {
+	expanded = environmentReference.ReplaceAllStringFunc(text, func(reference string) string {
+		if reference == "$${" {
+			return "${"
+		}
+		name := reference[2 : len(reference)-1]
+		value, isSet := os.LookupEnv(name)
+		if !isSet {
+			unset = name
+		}
+		return value
+	})
+	return expanded, unset
+}
+
+// Check validates the file as a whole configuration, without a store. Hidden
+// secrets pass: only an apply can tell whether they are stored.
+func (f *File) Check(adapters adapter.Registry) (Config, error) {
+	config, problems := Parse(f.Tree)
+	var hidden spec.Problems
+	for _, resource := range config {
+		_, unrestored := restore(resource, nil, adapters)
+		hidden = append(hidden, unrestored...)
+	}
+	_, found := Compile(config, adapters)
+	problems.Nest("", slices.DeleteFunc(found, func(p spec.Problem) bool {
+		return slices.ContainsFunc(hidden, func(h spec.Problem) bool { return spec.Within(p.Path, h.Path) })
+	}))
+	return config, f.Explain(problems.Err())
+}
+
+// Explain puts the file's name and a line before each problem in err.
+func (f *File) Explain(err error) error {
+	problems, ok := errors.AsType[spec.Problems](err)
+	if !ok {
+		return err
+	}
+	problems = slices.Clone(problems)
+	slices.SortStableFunc(problems, func(a, b spec.Problem) int { return f.lineOf(a.Path) - f.lineOf(b.Path) })
+	located := make([]error, len(problems))
+	for i, problem := range problems {
+		if line := f.lineOf(problem.Path); line > 0 {
+			located[i] = fmt.Errorf("%s:%d: %s", f.name, line, problem)
+		} else {
+			located[i] = fmt.Errorf("%s: %s", f.name, problem)
+		}
+	}
+	return errors.Join(located...)
+}
+
+// lineOf falls back to the field around one that the file does not have, as
+// far as its resource. It is 0 for a resource that is only in the store.
+func (f *File) lineOf(path string) int {
+	for f.lines[path] == 0 {
+		end := strings.LastIndexAny(path, ".[")
+		if end < 0 || kindOfSection(path[:end]) != nil {
+			return 0
+		}
+		path = path[:end]
+	}
+	return f.lines[path]
+}

@@ -1,0 +1,74 @@
+package exchange
+
+// Arrival is everything that one message adds to the store, in one transaction.
+type Arrival struct {
+	Document *Document
+	// Key is nil when deduplication is off.
+	Key  *Key
+	Work []Work
+	// Park, if its Reason is set, keeps the message without making a document of it.
+	Park Parking
+	// MayHaveLanded is set after a commit that failed: perhaps only its reply was lost.
+	MayHaveLanded bool
+}
+
+// Fate is what became of an Arrival.
+type Fate int
+
+const (
+	Stored Fate = iota
+	// Duplicate is a known key with the same body.
+	Duplicate
+	// Conflict is a caller's known key with another body. Nothing is stored.
+	Conflict
+	WasParked
+)
+
+// Verdict is the store's answer to an Arrival.
+type Verdict struct {
+	Fate Fate
+	Parking
+}
+
+// Against judges a message whose key another document holds.
+func (k *Key) Against(holder Holder) Verdict {
+	original := Parking{Original: holder.Document}
+	switch {
+	case k.Kind == BodyKey:
+		original.Reason, original.Detail = PossibleDuplicate, "it has no key, was redelivered, and equals a document just stored from this endpoint"
+		return Verdict{WasParked, original}
+	case k.Body == holder.Body:
+		return Verdict{Duplicate, original}
+	case k.Kind == CallerKey:
+		return Verdict{Conflict, original}
+	}
+	original.Reason, original.Detail = KeyConflict, "its key belongs to a document with another body"
+	return Verdict{WasParked, original}
+}
+
+// ParkReason says why a message was kept without becoming a document.
+type ParkReason string
+
+const (
+	UnclaimedEndpoint ParkReason = "unclaimedEndpoint"
+	KeyConflict       ParkReason = "keyConflict"
+	PossibleDuplicate ParkReason = "possibleDuplicate"
+	TooLarge          ParkReason = "tooLarge"
+)
+
+// Parking is why a message is parked.
+type Parking struct {
+	Reason ParkReason
+	Detail string
+	// Original is the document that it collided with, if any.
+	Original ID
+}
+
+// Parked is a message that was acknowledged and kept, but made no exchange.
+type Parked struct {
+	ID ID
+	Parking
+	Entry
+	Message
+	Size int64
+}

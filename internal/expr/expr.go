@@ -1,0 +1,149 @@
+// Package expr runs the jq expressions of a configuration: conditions, keys,
+// promoted properties, mappings and interpolated settings. A run sees one
+// document and nothing of the machine, and ends within a bounded time.
+package expr
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/itchyny/gojq"
+)
+
+// Expr is a compiled jq expression. It is safe for concurrent use.
+type Expr struct {
+	source string
+	code   *gojq.Code
+	// uses lists the variables that source mentions; only those are built for a run.
+	uses []variable
+}
+
+// Compile checks and compiles source.
+func Compile(source string) (*Expr, error) {
+	if strings.TrimSpace(source) == "" {
+		return nil, errors.New("the expression is empty")
+	}
+	query, err := gojq.Parse(source)
+	if err != nil {
+		if syntax, ok := errors.AsType[*gojq.ParseError](err); ok {
+			return nil, fmt.Errorf("not a jq expression: %w at character %d", err, syntax.Offset)
+		}
+		return nil, err
+	}
+	e := &Expr{source: source}
+	var names []string
+	for _, v := range variables {
+		if strings.Contains(source, v.name) {
+			e.uses, names = append(e.uses, v), append(names, v.name)
+		}
+	}
+	if e.code, err = gojq.Compile(query, gojq.WithVariables(names)); err != nil {
+		return nil, withHint(err)
+	}
+	return e, nil
+}
+
+func withHint(err error) error {
+	if name, ok := strings.CutPrefix(err.Error(), "function not defined: "); ok && strings.HasSuffix(name, "/0") {
+		name = strings.TrimSuffix(name, "/0")
+		return fmt.Errorf("%s is not a jq function; write .%s for a field or %q for text", name, name, name)
+	}
+	if strings.HasPrefix(err.Error(), "variable not defined") {
+		return fmt.Errorf("%w; the variables are $headers, $exchange and $partner", err)
+	}
+	return err
+}
+
+// UnmarshalText compiles an expression in a configuration.
+func (e *Expr) UnmarshalText(source []byte) error {
+	compiled, err := Compile(string(source))
+	if err == nil {
+		*e = *compiled
+	}
+	return err
+}
+
+// MarshalText returns the source.
+func (e Expr) MarshalText() ([]byte, error) { return []byte(e.source), nil }
+
+// All returns the expression's results, stopping after limit of them.
+func (e *Expr) All(scope *Scope, limit int) (results []any, err error) {
+	input, err := scope.Input()
+	if err != nil {
+		return nil, err
+	}
+	values := make([]any, len(e.uses))
+	for i, v := range e.uses {
+		values[i] = v.value(scope)
+	}
+	// One document must not be able to take the process down through gojq.
+	defer func() {
+		if cause := recover(); cause != nil {
+			results, err = nil, fmt.Errorf("the expression crashed: %v", cause)
+		}
+	}()
+	run := e.code.RunWithContext(newAllowance(len(scope.Document.Body)), input, values...)
+	for len(results) < limit {
+		result, more := run.Next()
+		if !more {
+			break
+		}
+		if err, failed := result.(error); failed {
+			return nil, shortened(err)
+		}
+		results = append(results, result)
+	}
+	return results, nil
+}
+
+// shortened keeps `error(.)` from copying a whole document into a failure.
+func shortened(err error) error {
+	const maxLength = 1000
+	if message := err.Error(); len(message) > maxLength {
+		return errors.New(strings.ToValidUTF8(message[:maxLength], "") + "...")
+	}
+	return err
+}
+
+// Optional returns the expression's only result, if it has one.
+func (e *Expr) Optional(scope *Scope) (result any, found bool, err error) {
+	results, err := e.All(scope, 2)
+	switch {
+	case err != nil || len(results) == 0:
+		return nil, false, err
+	case len(results) > 1:
+		return nil, false, errors.New("the expression gave several results; wrap it in [ ] to make a list")
+	}
+	return results[0], true, checkSize(results[0])
+}
+
+// Holds evaluates a condition, which must give exactly one boolean.
+func (e *Expr) Holds(scope *Scope) (bool, error) {
+	results, err := e.All(scope, 2)
+	switch {
+	case err != nil:
+		return false, err
+	case len(results) == 0:
+		return false, errors.New("a condition must give true or false, but this gave nothing")
+	case len(results) > 1:
+		return false, errors.New("a condition must give true or false, but this gave several results; use any(...) or all(...)")
+	}
+	holds, ok := results[0].(bool)
+	if !ok {
+		return false, fmt.Errorf("a condition must give true or false, but this gave %s", gojq.TypeOf(results[0]))
+	}
+	return holds, nil
+}
+
+// Text is a string as it is, and any other value as JSON.
+func Text(value any) (string, error) {
+	if text, ok := value.(string); ok {
+		return text, nil
+	}
+	if err := checkSize(value); err != nil {
+		return "", err
+	}
+	encoded, err := gojq.Marshal(value)
+	return string(encoded), err
+}

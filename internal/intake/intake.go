@@ -1,0 +1,139 @@
+// Package intake is the one way in, for every entry point. It makes a document
+// of a message, finds the subscriptions that it is owed to, and commits key,
+// document and work together. A caller acknowledges a message only after Commit
+// has returned nil for it.
+package intake
+
+import (
+	"context"
+	"errors"
+
+	"bitween/internal/batch"
+	"bitween/internal/catalog"
+	"bitween/internal/exchange"
+	"bitween/internal/expr"
+	"bitween/internal/pipeline"
+)
+
+// Store is what intake needs of the store.
+type Store interface {
+	NewID() exchange.ID
+	Accept(ctx context.Context, arrivals []*exchange.Arrival) ([]exchange.Verdict, error)
+	PurgeKeys(ctx context.Context, horizonOf func(realm string) int64) (int64, error)
+}
+
+// Intake prepares and commits messages.
+type Intake struct {
+	store    Store
+	catalog  *catalog.Catalog
+	pipeline *pipeline.Pipeline
+	maxBody  int
+	requests *batch.Queue[*request]
+	stopped  chan struct{}
+}
+
+// Item is one message on its way into the store.
+type Item struct {
+	exchange.Arrival
+	// Verdict is set by a Commit that succeeds.
+	Verdict exchange.Verdict
+	scope   *expr.Scope
+}
+
+// A commit's cost is mostly fixed up to about this size; a larger one only delays the others.
+const (
+	CommitItems = 1000
+	CommitBytes = 4 << 20
+)
+
+// ErrStopped refuses a message because Bitween is shutting down.
+var ErrStopped = errors.New("shutting down")
+
+// Start begins taking messages whose bodies have up to maxBody bytes.
+func Start(store Store, configuration *catalog.Catalog, deliveries *pipeline.Pipeline, maxBody int) *Intake {
+	in := &Intake{store: store, catalog: configuration, pipeline: deliveries, maxBody: maxBody, requests: batch.NewQueue[*request](), stopped: make(chan struct{})}
+	go in.commitInGroups()
+	return in
+}
+
+// Stop returns once the commits under way have ended.
+func (in *Intake) Stop() {
+	in.requests.Close()
+	<-in.stopped
+}
+
+// MaxBody is the size of the largest body that becomes a document.
+func (in *Intake) MaxBody() int { return in.maxBody }
+
+type request struct {
+	ctx   context.Context
+	items []*Item
+	done  chan error
+}
+
+// Commit tries once to store items, all or none, and starts their deliveries.
+// After an error it is safe to call again with the same items.
+func (in *Intake) Commit(ctx context.Context, items ...*Item) error {
+	var offers []pipeline.Offer
+	for _, item := range items {
+		for i := range item.Work {
+			offers = append(offers, pipeline.Offer{Work: &item.Work[i], Scope: item.scope, Verdict: &item.Verdict})
+		}
+	}
+	// Work that may be stored already may also be running already.
+	if !items[0].MayHaveLanded {
+		in.pipeline.Reserve(offers)
+	}
+	r := &request{ctx, items, make(chan error, 1)}
+	if !in.requests.Put(r) {
+		r.done <- ErrStopped
+	}
+	if err := <-r.done; err != nil {
+		in.pipeline.Withdraw(offers)
+		for _, item := range items {
+			item.MayHaveLanded = true
+		}
+		return err
+	}
+	in.pipeline.Begin(offers)
+	return nil
+}
+
+// commitInGroups puts the requests of all entry points that are waiting into one transaction.
+func (in *Intake) commitInGroups() {
+	defer close(in.stopped)
+	limit := batch.Limit[*request]{Items: CommitItems, Bytes: CommitBytes, Size: func(r *request) (bytes int) {
+		for _, item := range r.items {
+			bytes += len(item.Document.Body)
+		}
+		return bytes
+	}}
+	for group := range in.requests.Batches(limit) {
+		in.commitGroup(group)
+	}
+}
+
+func (in *Intake) commitGroup(group []*request) {
+	var wanted []*request
+	var arrivals []*exchange.Arrival
+	for _, r := range group {
+		if r.ctx.Err() != nil {
+			r.done <- context.Cause(r.ctx)
+			continue
+		}
+		wanted = append(wanted, r)
+		for _, item := range r.items {
+			arrivals = append(arrivals, &item.Arrival)
+		}
+	}
+	if len(wanted) == 0 {
+		return
+	}
+	verdicts, err := in.store.Accept(context.Background(), arrivals)
+	for _, r := range wanted {
+		for i := 0; err == nil && i < len(r.items); i++ {
+			r.items[i].Verdict, verdicts = verdicts[0], verdicts[1:]
+		}
+		r.done <- err
+	}
+}

@@ -1,0 +1,65 @@
+package intake
+
+import (
+	"fmt"
+	"time"
+
+	"bitween/internal/adapter"
+	"bitween/internal/catalog"
+	"bitween/internal/exchange"
+	"bitween/internal/expr"
+	"bitween/internal/spec"
+)
+
+// FromBroker prepares a message that arrived on a data source's endpoint.
+func (in *Intake) FromBroker(dataSource, endpoint string, incoming *adapter.Incoming) *Item {
+	plan := in.catalog.Plan()
+	item := in.newItem(exchange.Entry{DataSource: dataSource, Endpoint: endpoint}, incoming.Message)
+	gateway := plan.GatewayAt(dataSource, endpoint)
+	if gateway == nil {
+		item.Park = exchange.Parking{Reason: exchange.UnclaimedEndpoint, Detail: "no gateway reads this endpoint"}
+		return item
+	}
+	item.Document.Gateway = gateway.Name
+	if size := len(incoming.Body); size > in.maxBody {
+		item.Park = exchange.Parking{Reason: exchange.TooLarge, Detail: fmt.Sprintf("its %d bytes are over the limit of %s", size, spec.Size(in.maxBody))}
+		return item
+	}
+	in.route(item, &gateway.Inlet)
+	item.Key = brokerKey(item, plan.Sources[dataSource], gateway, incoming.Redelivered)
+	return item
+}
+
+// FromBus prepares a document for the internal bus. Its MessageID, if any, is its key.
+func (in *Intake) FromBus(informationType *catalog.Type, message exchange.Message) *Item {
+	item := in.newItem(exchange.Entry{Gateway: informationType.Bus.Gateway}, message)
+	in.route(item, &informationType.Bus)
+	item.Key = busKey(item.Document)
+	return item
+}
+
+func (in *Intake) newItem(entry exchange.Entry, message exchange.Message) *Item {
+	return &Item{Arrival: exchange.Arrival{Document: &exchange.Document{ID: in.store.NewID(), Entry: entry, Message: message}}}
+}
+
+// route reads the document and lists the work that it owes.
+func (in *Intake) route(item *Item, inlet *catalog.Inlet) {
+	document := item.Document
+	document.InformationType, document.Status = inlet.Type.Name, exchange.Unrouted
+	item.scope = expr.NewScope(document, inlet.Type.Reader)
+	if err := inlet.Type.Reader.Check(document.Body); err != nil {
+		document.Status, document.Error = exchange.Invalid, err.Error()
+		return
+	}
+	promote(item.scope, inlet.Type.Promoted)
+	for _, candidate := range inlet.Candidates {
+		gateway, matched, failure := candidate.Match(item.scope)
+		if !matched && failure == nil {
+			continue
+		}
+		// A condition that failed is owed too: the pipeline runs it again and records the failure.
+		attempt := exchange.FirstAttempt(in.store.NewID(), document.ID, candidate.Subscription, gateway)
+		attempt.Undecided = !matched
+		item.Work, document.Status = append(item.Work, exchange.Work{Attempt: attempt, Due: time.Now()}), exchange.Routed
+	}
+}

@@ -1,0 +1,74 @@
+package pipeline
+
+import (
+	"time"
+
+	"bitween/internal/exchange"
+	"bitween/internal/expr"
+)
+
+// Offer is work that intake is about to commit. If there is room for it, it
+// goes to delivery in memory, without being read back or decoded again.
+type Offer struct {
+	Work  *exchange.Work
+	Scope *expr.Scope
+	// Verdict is read after the commit.
+	Verdict *exchange.Verdict
+}
+
+// catchUpTime is how long intake waits for a full lane to free a quarter of
+// its room. Only a destination that takes over 10,000 messages a second does,
+// and for that one, waiting is cheaper than going by way of the disk.
+const catchUpTime = 100 * time.Millisecond
+
+// Reserve marks as Held the work that there is room for. Begin or Withdraw must follow.
+func (p *Pipeline) Reserve(offers []Offer) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	deadline := time.Now().Add(catchUpTime)
+	for _, offer := range offers {
+		l := p.lane(offer.Work.Subscription)
+		if !l.behind && !p.hasRoom(l, 0) && l.senders > 0 {
+			p.waitUntil(deadline, func() bool { return p.hasRoom(l, quarter) })
+		}
+		if l.behind = l.behind || !p.hasRoom(l, 0); !l.behind && !p.stopping {
+			offer.Work.Held = true
+			p.hold(l, offer.Work.Attempt, offer.Scope)
+		}
+	}
+}
+
+// Begin starts the work that was committed.
+func (p *Pipeline) Begin(offers []Offer) {
+	p.settle(offers, func(offer Offer) bool { return offer.Verdict.Fate == exchange.Stored })
+}
+
+// Withdraw gives up work whose commit failed.
+func (p *Pipeline) Withdraw(offers []Offer) {
+	p.settle(offers, func(Offer) bool { return false })
+	p.requestSweep()
+}
+
+func (p *Pipeline) settle(offers []Offer, stored func(Offer) bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	touched := map[*lane]bool{}
+	for _, offer := range offers {
+		work := offer.Work
+		l := p.lane(work.Subscription)
+		touched[l] = true
+		switch {
+		case work.Held && stored(offer):
+			l.ready = append(l.ready, p.held[work.ID])
+		case work.Held:
+			p.forget(p.held[work.ID])
+			work.Held = false
+		default:
+			// Even if nothing was stored: only a look at the store tells the lane that it has caught up.
+			l.expect(work.Due)
+		}
+	}
+	for l := range touched {
+		p.advance(l)
+	}
+}

@@ -1,0 +1,202 @@
+// Package pipeline runs the work that is owed: it maps, delivers, records the
+// result and schedules retries. The store has the say on what is owed. Memory
+// holds a bounded window of it for each subscription, so losing the process
+// loses nothing, and one subscription's trouble is not another's.
+package pipeline
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"bitween/internal/adapter"
+	"bitween/internal/backoff"
+	"bitween/internal/batch"
+	"bitween/internal/catalog"
+	"bitween/internal/exchange"
+)
+
+// Store is what the pipeline needs of the store.
+type Store interface {
+	NewID() exchange.ID
+	ClaimDue(ctx context.Context, subscription string, count, bytes int) ([]exchange.Claim, time.Time, error)
+	FinishOwned(ctx context.Context, outcomes []*exchange.Outcome) error
+	ReleaseUnless(ctx context.Context, holds func(exchange.ID) bool) error
+	Waiting(ctx context.Context) (map[string]time.Time, error)
+	RetryNow(ctx context.Context, id exchange.ID) (exchange.Attempt, error)
+}
+
+// Outlets lends the connections that deliveries send through.
+type Outlets interface {
+	Borrow(ctx context.Context, dataSource string) (connection adapter.Connection, giveBack func(), err error)
+}
+
+// Pipeline delivers for one run.
+type Pipeline struct {
+	store   Store
+	catalog *catalog.Catalog
+	outlets Outlets
+
+	// sending ends when sends must be given up, and running when the store must be.
+	sending, running         context.Context
+	stopSending, stopRunning context.CancelFunc
+	workers, background      sync.WaitGroup
+	finished                 *batch.Queue[*job]
+	sweepSoon                chan struct{}
+	// claims keeps a sweep from running between a claim's commit and its arrival in held.
+	claims sync.RWMutex
+
+	mu       sync.Mutex
+	lanes    map[string]*lane
+	held     map[exchange.ID]*job
+	weight   int
+	stopping bool
+	// freed is signalled whenever jobs leave held.
+	freed sync.Cond
+}
+
+// Start takes up the work that earlier runs left.
+func Start(store Store, configuration *catalog.Catalog, outlets Outlets) *Pipeline {
+	p := &Pipeline{
+		store: store, catalog: configuration, outlets: outlets, finished: batch.NewQueue[*job](),
+		sweepSoon: make(chan struct{}, 1), lanes: map[string]*lane{}, held: map[exchange.ID]*job{},
+	}
+	p.freed.L = &p.mu
+	p.running, p.stopRunning = context.WithCancel(context.Background())
+	p.sending, p.stopSending = context.WithCancel(p.running)
+	p.background.Go(p.record)
+	p.background.Go(p.sweepRegularly)
+	return p
+}
+
+// The three stages of stopping. Whatever is cut short stays owed.
+const (
+	drainTime  = 5 * time.Second
+	sendTime   = 7 * time.Second
+	recordTime = 2 * time.Second
+)
+
+// Stop delivers what is in memory, as far as time allows.
+func (p *Pipeline) Stop() {
+	p.mu.Lock()
+	p.stopping = true
+	p.waitUntil(time.Now().Add(drainTime), func() bool { return len(p.held) == 0 })
+	for _, l := range p.lanes {
+		l.ready = nil
+	}
+	p.mu.Unlock()
+
+	giveUp := time.AfterFunc(sendTime, p.stopSending)
+	p.workers.Wait()
+	giveUp.Stop()
+	p.stopSending()
+
+	p.finished.Close()
+	defer time.AfterFunc(recordTime, p.stopRunning).Stop()
+	p.background.Wait()
+	p.stopRunning()
+}
+
+// waitUntil is called with mu held, and reports whether condition came true in time.
+func (p *Pipeline) waitUntil(deadline time.Time, condition func() bool) bool {
+	defer time.AfterFunc(time.Until(deadline), func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.freed.Broadcast()
+	}).Stop()
+	for !condition() {
+		if !time.Now().Before(deadline) {
+			return false
+		}
+		p.freed.Wait()
+	}
+	return true
+}
+
+// Retry starts the next attempt of a delivery's chain now, and returns its id.
+func (p *Pipeline) Retry(ctx context.Context, id exchange.ID) (exchange.ID, error) {
+	retry, err := p.store.RetryNow(ctx, id)
+	if err == nil {
+		p.expect(map[string]time.Time{retry.Subscription: time.Now()})
+	}
+	return retry.ID, err
+}
+
+// expect tells subscriptions when work of theirs in the store is due.
+func (p *Pipeline) expect(due map[string]time.Time) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for subscription, at := range due {
+		l := p.lane(subscription)
+		l.expect(at)
+		p.advance(l)
+	}
+}
+
+// record commits results, many at a time, and only then frees their room.
+func (p *Pipeline) record() {
+	limit := batch.Limit[*job]{Items: 2000, Bytes: 4 << 20, Size: (*job).resultSize}
+	for jobs := range p.finished.Batches(limit) {
+		outcomes := make([]*exchange.Outcome, len(jobs))
+		for i, j := range jobs {
+			outcomes[i] = &j.outcome
+		}
+		for failures := 1; ; failures++ {
+			err := p.store.FinishOwned(p.running, outcomes)
+			if err == nil {
+				break
+			}
+			if failures == 1 {
+				slog.Error("cannot record deliveries; holding them and trying again", "error", err)
+			}
+			if !backoff.Store.Wait(p.running, failures) {
+				return
+			}
+		}
+		p.release(jobs)
+	}
+}
+
+const sweepInterval = time.Minute
+
+// sweepRegularly finds work that memory does not know of. There is some after
+// a start, and after a commit that seemed to fail but had landed.
+func (p *Pipeline) sweepRegularly() {
+	for failures := 0; p.sending.Err() == nil; {
+		if err := p.sweep(); err != nil {
+			failures++
+			backoff.Store.Wait(p.sending, failures)
+			continue
+		}
+		failures = 0
+		select {
+		case <-p.sweepSoon:
+		case <-time.After(sweepInterval):
+		case <-p.sending.Done():
+		}
+	}
+}
+
+func (p *Pipeline) sweep() error {
+	p.claims.Lock()
+	err := p.store.ReleaseUnless(p.sending, func(id exchange.ID) bool {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		return p.held[id] != nil
+	})
+	p.claims.Unlock()
+	if err != nil {
+		return err
+	}
+	due, err := p.store.Waiting(p.sending)
+	p.expect(due)
+	return err
+}
+
+func (p *Pipeline) requestSweep() {
+	select {
+	case p.sweepSoon <- struct{}{}:
+	default:
+	}
+}

@@ -1,0 +1,95 @@
+package spec
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"bitween/internal/expr"
+)
+
+// urlParts is a URL cut around its secrets. net/url will not do here: the URL
+// may hold interpolations, and has to be put together again to the letter.
+type urlParts struct {
+	scheme, credentials, host, path string
+	query                           []parameter
+}
+
+// parameter is "name=" and a value, or a value alone.
+type parameter struct{ name, value string }
+
+var urlShape = regexp.MustCompile(`(?s)^([A-Za-z][A-Za-z0-9+.-]*://)?([^/?#]*@)?([^/?#]*)([^?]*\??)(.*)$`)
+
+func splitURL(url string) urlParts {
+	outline := withoutExpressions(url)
+	at := urlShape.FindStringSubmatchIndex(outline)
+	group := func(n int) string { return url[max(at[2*n], 0):max(at[2*n+1], 0)] }
+	parts := urlParts{scheme: group(1), credentials: group(2), host: group(3), path: group(4)}
+	if start := at[10]; start < len(url) {
+		for pair := range strings.SplitSeq(outline[start:], "&") {
+			valueStart, end := start+strings.IndexByte(pair, '=')+1, start+len(pair)
+			parts.query = append(parts.query, parameter{url[start:valueStart], url[valueStart:end]})
+			start = end + 1
+		}
+	}
+	return parts
+}
+
+// withoutExpressions blanks out interpolations, whose punctuation is not the URL's.
+func withoutExpressions(url string) string {
+	template, err := expr.ParseTemplate(url)
+	if err != nil {
+		return url
+	}
+	var outline strings.Builder
+	for _, part := range template.Parts() {
+		if part.Expr != nil {
+			outline.WriteString(strings.Repeat("_", len(part.Source())))
+		}
+		outline.WriteString(part.Text)
+	}
+	return outline.String()
+}
+
+func (u urlParts) String() string {
+	pairs := make([]string, len(u.query))
+	for i, p := range u.query {
+		pairs[i] = p.name + p.value
+	}
+	return u.scheme + u.credentials + u.host + u.path + strings.Join(pairs, "&")
+}
+
+func (u urlParts) origin() string { return strings.ToLower(u.scheme + u.host) }
+
+func (u urlParts) redacted() urlParts {
+	if u.credentials != "" {
+		u.credentials = Hidden + "@"
+	}
+	u.query = slices.Clone(u.query)
+	for i := range u.query {
+		u.query[i].value = Hidden
+	}
+	return u
+}
+
+func (u urlParts) hasHidden() bool {
+	return u.credentials == Hidden+"@" || slices.ContainsFunc(u.query, func(p parameter) bool { return p.value == Hidden })
+}
+
+// restoredFrom fills what is hidden in u from stored, if that has all of it.
+func (u urlParts) restoredFrom(stored urlParts) (urlParts, bool) {
+	if u.credentials == Hidden+"@" && stored.credentials != "" {
+		u.credentials = stored.credentials
+	}
+	u.query = slices.Clone(u.query)
+	unused := slices.Clone(stored.query)
+	for i, p := range u.query {
+		if match := slices.IndexFunc(unused, func(old parameter) bool { return old.name == p.name }); match >= 0 {
+			if p.value == Hidden {
+				u.query[i] = unused[match]
+			}
+			unused = slices.Delete(unused, match, match+1)
+		}
+	}
+	return u, u.origin() == stored.origin() && !u.hasHidden()
+}

@@ -1,0 +1,98 @@
+package store
+
+import (
+	"context"
+	"errors"
+
+	"bitween/internal/exchange"
+)
+
+// Accept stores each arrival's key, document and work owed, all in one
+// transaction, and says what became of each.
+func (s *Store) Accept(ctx context.Context, arrivals []*exchange.Arrival) (verdicts []exchange.Verdict, err error) {
+	err = s.db.write(ctx, func(w writer) error {
+		landed, err := s.findLanded(w, arrivals)
+		if err != nil {
+			return err
+		}
+		holders, err := s.claim(w, arrivals, landed)
+		if err != nil {
+			return err
+		}
+		verdicts = make([]exchange.Verdict, len(arrivals))
+		documents := make([]any, 0, len(arrivals)*len(documentsTable.columns))
+		work := make([]any, 0, len(arrivals)*len(workTable.columns))
+		var parked []any
+		for i, a := range arrivals {
+			if verdict, ok := landed[a.Document.ID]; ok {
+				verdicts[i] = verdict
+				continue
+			}
+			switch verdicts[i] = judge(a, holders); verdicts[i].Fate {
+			case exchange.WasParked:
+				parked = appendParked(parked, a.Document, verdicts[i].Parking)
+			case exchange.Stored:
+				documents = appendDocument(documents, a.Document)
+				for j := range a.Work {
+					work = s.appendWork(work, &a.Work[j])
+				}
+			}
+		}
+		return insertAll(w, rows{documentsTable, documents}, rows{workTable, work}, rows{parkedTable, parked})
+	})
+	return verdicts, err
+}
+
+func judge(a *exchange.Arrival, holders map[exchange.KeyHash]exchange.Holder) exchange.Verdict {
+	if a.Park.Reason != "" {
+		return exchange.Verdict{Fate: exchange.WasParked, Parking: a.Park}
+	}
+	if a.Key == nil || a.Key.Horizon == exchange.NoHolder || holders[a.Key.Hash].Document == a.Document.ID {
+		return exchange.Verdict{Fate: exchange.Stored}
+	}
+	return a.Key.Against(holders[a.Key.Hash])
+}
+
+// claim returns who holds each of the arrivals' keys once the first arrival
+// with each key has made its claim.
+func (s *Store) claim(w writer, arrivals []*exchange.Arrival, landed map[exchange.ID]exchange.Verdict) (map[exchange.KeyHash]exchange.Holder, error) {
+	holders := make(map[exchange.KeyHash]exchange.Holder, len(arrivals))
+	claims := make([]keyClaim, 0, len(arrivals))
+	for _, a := range arrivals {
+		if _, done := landed[a.Document.ID]; done || a.Key == nil {
+			continue
+		}
+		if _, claimed := holders[a.Key.Hash]; !claimed {
+			holders[a.Key.Hash] = exchange.Holder{Document: a.Document.ID, Body: a.Key.Body}
+			claims = append(claims, keyClaim{a.Key.Hash, keyRow{a.Key.Realm, a.Key.Body, a.Document.ID.Number}, a.Key.Horizon})
+		}
+	}
+	taken, err := w.claimKeys(claims)
+	for hash, row := range taken {
+		holders[hash] = exchange.Holder{Document: s.id(row.document), Body: row.body}
+	}
+	return holders, err
+}
+
+// findLanded settles by id whether commits that seemed to fail went through.
+func (s *Store) findLanded(r reader, arrivals []*exchange.Arrival) (map[exchange.ID]exchange.Verdict, error) {
+	var unsure []int64
+	for _, a := range arrivals {
+		if a.MayHaveLanded {
+			unsure = append(unsure, a.Document.ID.Number)
+		}
+	}
+	if len(unsure) == 0 {
+		return nil, nil
+	}
+	landed := map[exchange.ID]exchange.Verdict{}
+	among, ids := s.db.oneOf("id", unsure)
+	var p exchange.Parked
+	return landed, errors.Join(
+		scanEach(r, `SELECT id FROM documents WHERE `+among, []any{ids}, []any{s.intoID(&p.ID)}, func() {
+			landed[p.ID] = exchange.Verdict{Fate: exchange.Stored}
+		}),
+		scanEach(r, `SELECT `+parkedColumns+` FROM parked WHERE `+among, []any{ids}, s.parkedTargets(&p), func() {
+			landed[p.ID] = exchange.Verdict{Fate: exchange.WasParked, Parking: p.Parking}
+		}))
+}

@@ -1,0 +1,46 @@
+package store
+
+import (
+	"context"
+
+	"bitween/internal/catalog"
+)
+
+var resourcesTable = table{
+	name: "resources", columns: []string{"section", "name", "definition", "sealed"},
+	onConflict: `ON CONFLICT (section, name) DO UPDATE SET definition = excluded.definition, sealed = excluded.sealed`,
+}
+
+// LoadResources implements catalog.Store.
+func (s *Store) LoadResources(ctx context.Context) (resources []catalog.StoredResource, revision int64, err error) {
+	err = s.db.read(ctx, func(r reader) error {
+		if err := scanOne(r, `SELECT config_revision FROM installation`, nil, &revision); err != nil {
+			return err
+		}
+		var one catalog.StoredResource
+		return scanEach(r, `SELECT section, name, definition, sealed FROM resources`, nil,
+			[]any{&one.Section, &one.Name, &one.Definition, &one.Sealed}, func() { resources = append(resources, one) })
+	})
+	return resources, revision, err
+}
+
+// SaveResources implements catalog.Store.
+func (s *Store) SaveResources(ctx context.Context, revision int64, put, remove []catalog.StoredResource) error {
+	return s.db.write(ctx, func(w writer) error {
+		if current, err := w.exec(`UPDATE installation SET config_revision = config_revision + 1 WHERE config_revision = ?`, revision); err != nil {
+			return err
+		} else if current == 0 {
+			return catalog.ErrStale
+		}
+		for _, resource := range remove {
+			if _, err := w.exec(`DELETE FROM resources WHERE section = ? AND name = ?`, resource.Section, resource.Name); err != nil {
+				return err
+			}
+		}
+		var values []any
+		for _, resource := range put {
+			values = append(values, resource.Section, resource.Name, string(resource.Definition), resource.Sealed)
+		}
+		return w.insert(resourcesTable, values)
+	})
+}

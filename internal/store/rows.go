@@ -1,0 +1,103 @@
+package store
+
+import (
+	"net/url"
+	"strings"
+
+	"bitween/internal/exchange"
+)
+
+// How the types of package exchange lie in rows. Each list of columns is
+// followed by the function that fills it and the one that reads it.
+
+const messageColumns = "gateway, data_source, endpoint, message_id, correlation_id, envelope, size"
+
+// appendMessage also fills the body, which follows messageColumns in a table.
+func appendMessage(values []any, d *exchange.Document) []any {
+	return append(values, text(d.Gateway), text(d.DataSource), text(d.Endpoint), text(d.MessageID), text(d.CorrelationID),
+		asJSON(&d.Envelope, true), int64(len(d.Body)), blob(d.Body))
+}
+
+func messageTargets(entry *exchange.Entry, m *exchange.Message, size *int64) []any {
+	return []any{intoText(&entry.Gateway), intoText(&entry.DataSource), intoText(&entry.Endpoint), intoText(&m.MessageID), intoText(&m.CorrelationID),
+		intoJSON(&m.Envelope), size}
+}
+
+const documentColumns = "id, information_type, status, properties, error, notes, " + messageColumns
+
+var documentsTable = newTable("documents", documentColumns+", body")
+
+func appendDocument(values []any, d *exchange.Document) []any {
+	values = append(values, d.ID.Number, d.InformationType, string(d.Status), text(encodeProperties(d.Properties)), text(d.Error), asJSON(d.Notes, len(d.Notes) > 0))
+	return appendMessage(values, d)
+}
+
+func (s *Store) documentTargets(d *exchange.Document, size *int64) []any {
+	targets := []any{s.intoID(&d.ID), &d.InformationType, intoText(&d.Status), into(&d.Properties, decodeProperties), intoText(&d.Error), intoJSON(&d.Notes)}
+	return append(targets, messageTargets(&d.Entry, &d.Message, size)...)
+}
+
+// encodeProperties puts & at both ends, so that one property is a substring of all.
+func encodeProperties(properties exchange.Properties) string {
+	if len(properties) == 0 {
+		return ""
+	}
+	return "&" + properties.Encode() + "&"
+}
+
+func decodeProperties(encoded string) exchange.Properties {
+	properties, _ := url.ParseQuery(strings.Trim(encoded, "&"))
+	return properties
+}
+
+const parkedColumns = "id, reason, detail, original, " + messageColumns
+
+var parkedTable = newTable("parked", parkedColumns+", body")
+
+func appendParked(values []any, d *exchange.Document, why exchange.Parking) []any {
+	return appendMessage(append(values, d.ID.Number, string(why.Reason), text(why.Detail), number(why.Original.Number)), d)
+}
+
+func (s *Store) parkedTargets(p *exchange.Parked) []any {
+	return append([]any{s.intoID(&p.ID), intoText(&p.Reason), &p.Detail, s.intoID(&p.Original)}, messageTargets(&p.Entry, &p.Message, &p.Size)...)
+}
+
+const attemptColumns = "id, document, subscription, gateway, chain, message_id, retry_of, attempt, undecided"
+
+func appendAttempt(values []any, a *exchange.Attempt) []any {
+	return append(values, a.ID.Number, a.Document.Number, a.Subscription, text(a.Gateway), a.Chain.Number, a.MessageID.Number,
+		number(a.RetryOf.Number), int64(a.Number), flag(a.Undecided))
+}
+
+func (s *Store) attemptTargets(a *exchange.Attempt) []any {
+	return []any{s.intoID(&a.ID), s.intoID(&a.Document), &a.Subscription, intoText(&a.Gateway), s.intoID(&a.Chain), s.intoID(&a.MessageID),
+		s.intoID(&a.RetryOf), &a.Number, &a.Undecided}
+}
+
+var workTable = newTable("work", attemptColumns+", sent_digest, due_at, owner")
+
+func (s *Store) appendWork(values []any, w *exchange.Work) []any {
+	return append(appendAttempt(values, &w.Attempt), number(int64(w.SentDigest)), w.Due.UnixMilli(), number(flag(w.Held)*s.run))
+}
+
+const resultColumns = "status, finished_at, failure, notes, passed_through"
+
+var deliveriesTable = newTable("deliveries", attemptColumns+", "+resultColumns+", output_type, response_type, response, output")
+
+func appendDelivery(values []any, d *exchange.Delivery) []any {
+	var outputType, output, responseType, response any
+	if d.Output != nil {
+		if outputType = text(d.Output.ContentType); !d.PassedThrough {
+			output = blob(d.Output.Body)
+		}
+	}
+	if d.Response != nil {
+		responseType, response = text(d.Response.ContentType), blob(d.Response.Body)
+	}
+	return append(appendAttempt(values, &d.Attempt), string(d.Status), d.Finished.UnixMilli(), asJSON(d.Failure, d.Failure != nil),
+		asJSON(d.Notes, len(d.Notes) > 0), flag(d.PassedThrough), outputType, responseType, response, output)
+}
+
+func resultTargets(d *exchange.Delivery) []any {
+	return []any{intoText(&d.Status), intoTime(&d.Finished), intoJSON(&d.Failure), intoJSON(&d.Notes), &d.PassedThrough}
+}

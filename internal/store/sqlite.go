@@ -1,0 +1,200 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"math/bits"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/gofrs/flock"
+	_ "modernc.org/sqlite" // the driver, without cgo
+)
+
+// sqliteDB has one connection that writes, taken in turns, and a pool that reads.
+type sqliteDB struct {
+	lock            *flock.Flock
+	writes, readers *sql.DB
+	// turn is a mutex that serves in order of arrival and can be given up on.
+	turn   chan struct{}
+	writer *sqliteWriter
+}
+
+const (
+	// The wait is only ever for another program, such as a backup or a shell.
+	sqliteShared = "_pragma=busy_timeout(2000)&_pragma=temp_store(memory)"
+	// A larger page halves the system calls for bodies, which are most of what is written.
+	sqliteWriting = sqliteShared + "&_pragma=page_size(8192)&_pragma=journal_mode(wal)&_pragma=synchronous(full)&_pragma=fullfsync(on)" +
+		"&_pragma=cache_size(-16384)&_pragma=journal_size_limit(67108864)"
+	sqliteReading = sqliteShared + "&_pragma=query_only(on)"
+	sqliteReaders = 8
+)
+
+func openSQLite(path string) (*sqliteDB, error) {
+	// Made here so that only its owner can read the messages in it; SQLite gives its other files the same mode.
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	_ = file.Close()
+	if path, err = filepath.EvalSymlinks(path); err != nil {
+		return nil, err
+	}
+	db := &sqliteDB{lock: flock.New(path + ".lock"), turn: make(chan struct{}, 1)}
+	if locked, err := db.lock.TryLock(); err != nil {
+		return nil, err
+	} else if !locked {
+		return nil, errors.New("another Bitween process is using it; a SQLite store serves one")
+	}
+	uri := "file:" + url.PathEscape(path) + "?"
+	db.writes, _ = sql.Open("sqlite", uri+sqliteWriting)
+	db.readers, _ = sql.Open("sqlite", uri+sqliteReading)
+	db.readers.SetMaxOpenConns(sqliteReaders)
+	db.readers.SetMaxIdleConns(sqliteReaders)
+	conn, err := db.writes.Conn(context.Background())
+	if err != nil {
+		return nil, errors.Join(err, db.writes.Close(), db.readers.Close(), db.lock.Close())
+	}
+	db.writer = &sqliteWriter{conn: conn, prepared: map[string]*sql.Stmt{}, inserts: map[insertShape]string{}, keys: startKeyJournal(db)}
+	return db, nil
+}
+
+func (db *sqliteDB) close() error {
+	db.writer.keys.stop()
+	db.turn <- struct{}{}
+	defer func() { <-db.turn }()
+	for _, statement := range db.writer.prepared {
+		_ = statement.Close()
+	}
+	return errors.Join(db.readers.Close(), db.writer.conn.Close(), db.writes.Close(), db.lock.Close())
+}
+
+func (*sqliteDB) name() string { return "sqlite" }
+
+// schema needs INTEGER because only that spelling makes a primary key the row id.
+func (*sqliteDB) schema(migration string) string {
+	return strings.NewReplacer("BIGINT", "INTEGER", "BYTEA", "BLOB").Replace(migration)
+}
+
+func (*sqliteDB) oneOf(column string, ids []int64) (string, any) {
+	list := append(make([]byte, 0, 20*len(ids)+2), '[')
+	for i, id := range ids {
+		if i > 0 {
+			list = append(list, ',')
+		}
+		list = strconv.AppendInt(list, id, 10)
+	}
+	return column + " IN (SELECT value FROM json_each(?))", string(append(list, ']'))
+}
+
+func (*sqliteDB) contains(column string) string { return "instr(" + column + ", ?) > 0" }
+
+func (db *sqliteDB) settleKeys(ctx context.Context) error { return db.writer.keys.fold(ctx) }
+
+func (db *sqliteDB) read(ctx context.Context, do func(reader) error) error {
+	tx, err := db.readers.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }()
+	return do(sqliteReader{ctx, tx})
+}
+
+type sqliteReader struct {
+	ctx context.Context
+	tx  *sql.Tx
+}
+
+func (r sqliteReader) query(query string, args ...any) (*sql.Rows, error) {
+	return r.tx.QueryContext(r.ctx, query, args...)
+}
+
+// write heeds ctx only while waiting its turn: a transaction is short, and
+// watching a context costs a goroutine for each statement.
+func (db *sqliteDB) write(ctx context.Context, do func(writer) error) error {
+	select {
+	case db.turn <- struct{}{}:
+		defer func() { <-db.turn }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	w := db.writer
+	_, err := w.exec("BEGIN IMMEDIATE")
+	if err == nil {
+		err = do(w)
+	}
+	if err == nil {
+		_, err = w.exec("COMMIT")
+	}
+	if err != nil {
+		_, _ = w.exec("ROLLBACK") // fails if SQLite has rolled back by itself
+	}
+	w.keys.transactionEnded(err)
+	return err
+}
+
+type sqliteWriter struct {
+	conn     *sql.Conn
+	prepared map[string]*sql.Stmt
+	inserts  map[insertShape]string
+	keys     *keyJournal
+}
+
+type insertShape struct {
+	table string
+	rows  int
+}
+
+func (w *sqliteWriter) prepare(query string) (statement *sql.Stmt, err error) {
+	if statement = w.prepared[query]; statement == nil {
+		if statement, err = w.conn.PrepareContext(context.Background(), query); err == nil {
+			w.prepared[query] = statement
+		}
+	}
+	return statement, err
+}
+
+func (w *sqliteWriter) query(query string, args ...any) (*sql.Rows, error) {
+	statement, err := w.prepare(query)
+	if err != nil {
+		return nil, err
+	}
+	return statement.Query(args...)
+}
+
+func (w *sqliteWriter) exec(query string, args ...any) (int64, error) {
+	statement, err := w.prepare(query)
+	if err != nil {
+		return 0, err
+	}
+	result, err := statement.Exec(args...)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+// insert writes many rows a statement, in powers of two so that few statements need preparing.
+func (w *sqliteWriter) insert(into table, values []any) error {
+	const mostRows = 32
+	for width := len(into.columns); len(values) > 0; {
+		count := min(mostRows, 1<<(bits.Len(uint(len(values)/width))-1))
+		shape := insertShape{into.name, count}
+		if w.inserts[shape] == "" {
+			row := "(?" + strings.Repeat(",?", width-1) + ")"
+			// OR FAIL spares SQLite a journal for each statement; on an error the whole transaction is rolled back anyway.
+			w.inserts[shape] = fmt.Sprintf("INSERT OR FAIL INTO %s (%s) VALUES %s%s %s",
+				into.name, strings.Join(into.columns, ","), row, strings.Repeat(","+row, count-1), into.onConflict)
+		}
+		if _, err := w.exec(w.inserts[shape], values[:count*width]...); err != nil {
+			return err
+		}
+		values = values[count*width:]
+	}
+	return nil
+}

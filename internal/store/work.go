@@ -1,0 +1,179 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"bitween/internal/exchange"
+)
+
+// ClaimDue takes a subscription's oldest work that is due and has no owner: at
+// most count attempts, and no more once their documents add up to bytes. It
+// also says when the next attempt is due, or the zero time if none waits.
+func (s *Store) ClaimDue(ctx context.Context, subscription string, count, bytes int) (claims []exchange.Claim, next time.Time, err error) {
+	err = s.db.write(ctx, func(w writer) error {
+		var ids []int64
+		var attempt exchange.Attempt
+		var size int
+		err := scanEach(w, `SELECT `+prefixed("w", attemptColumns)+`, w.sent_digest, d.size FROM work w JOIN documents d ON d.id = w.document
+			WHERE w.subscription = ? AND w.owner IS NULL AND w.due_at <= ? ORDER BY w.due_at, w.id LIMIT ?`,
+			[]any{subscription, time.Now().UnixMilli(), count}, append(s.attemptTargets(&attempt), intoNumber(&attempt.SentDigest), &size), func() {
+				if bytes > 0 {
+					claims, ids, bytes = append(claims, exchange.Claim{Attempt: attempt}), append(ids, attempt.ID.Number), bytes-size
+				}
+			})
+		if err != nil {
+			return err
+		}
+		among, list := s.db.oneOf("id", ids)
+		if _, err := w.exec(`UPDATE work SET owner = ? WHERE `+among, s.run, list); err != nil {
+			return err
+		}
+		return scanOne(w, `SELECT min(due_at) FROM work WHERE subscription = ? AND owner IS NULL`, []any{subscription}, intoTime(&next))
+	})
+	if err != nil || len(claims) == 0 {
+		return nil, next, err
+	}
+	return claims, next, s.loadDocuments(ctx, claims)
+}
+
+// loadDocuments reads the bodies apart from the claim, so as not to hold up the writer.
+func (s *Store) loadDocuments(ctx context.Context, claims []exchange.Claim) error {
+	ids := make([]int64, len(claims))
+	for i, claim := range claims {
+		ids[i] = claim.Attempt.Document.Number
+	}
+	among, list := s.db.oneOf("id", ids)
+	documents := make(map[exchange.ID]*exchange.Document, len(ids))
+	err := s.db.read(ctx, func(r reader) error {
+		var d exchange.Document
+		return scanEach(r, `SELECT `+documentColumns+`, body FROM documents WHERE `+among, []any{list}, append(s.documentTargets(&d, new(int64)), &d.Body), func() {
+			documents[d.ID] = new(d)
+		})
+	})
+	for i := range claims {
+		claims[i].Document = documents[claims[i].Attempt.Document]
+	}
+	return err
+}
+
+// FinishOwned moves attempts from work owed to history, with the retries that
+// follow them. It leaves out those that this run no longer owns, so repeating
+// it is safe.
+func (s *Store) FinishOwned(ctx context.Context, outcomes []*exchange.Outcome) error {
+	ids := make([]int64, len(outcomes))
+	for i, outcome := range outcomes {
+		ids[i] = outcome.ID.Number
+	}
+	among, list := s.db.oneOf("id", ids)
+	return s.db.write(ctx, func(w writer) error {
+		owned := make(map[int64]bool, len(ids))
+		var id int64
+		err := scanEach(w, `DELETE FROM work WHERE `+among+` AND owner = ? RETURNING id`, []any{list, s.run}, []any{&id}, func() { owned[id] = true })
+		if err != nil {
+			return err
+		}
+		deliveries := make([]any, 0, len(owned)*len(deliveriesTable.columns))
+		var retries []any
+		for _, outcome := range outcomes {
+			if !owned[outcome.ID.Number] {
+				continue
+			}
+			deliveries = appendDelivery(deliveries, &outcome.Delivery)
+			if outcome.Retry != nil {
+				retries = s.appendWork(retries, outcome.Retry)
+			}
+		}
+		return insertAll(w, rows{deliveriesTable, deliveries}, rows{workTable, retries})
+	})
+}
+
+// ReleaseUnless gives up this run's work, except for the attempts that it still holds.
+func (s *Store) ReleaseUnless(ctx context.Context, holds func(exchange.ID) bool) error {
+	owned, err := readColumn[int64](ctx, s, `SELECT id FROM work WHERE owner = ?`, s.run)
+	var stray []int64
+	for _, id := range owned {
+		if !holds(s.id(id)) {
+			stray = append(stray, id)
+		}
+	}
+	if err != nil || len(stray) == 0 {
+		return err
+	}
+	among, list := s.db.oneOf("id", stray)
+	_, err = s.execute(ctx, `UPDATE work SET owner = NULL WHERE `+among+` AND owner = ?`, list, s.run)
+	return err
+}
+
+// Waiting returns, for each subscription with work that nobody owns, when the first of it is due.
+func (s *Store) Waiting(ctx context.Context) (map[string]time.Time, error) {
+	// It hops from one subscription to the next in the index, so a long backlog costs nothing.
+	const query = `WITH RECURSIVE waiting (name) AS (
+			SELECT min(subscription) FROM work WHERE owner IS NULL
+			UNION ALL
+			SELECT (SELECT min(subscription) FROM work WHERE owner IS NULL AND subscription > name) FROM waiting WHERE name IS NOT NULL)
+		SELECT name, (SELECT min(due_at) FROM work WHERE owner IS NULL AND subscription = name) FROM waiting WHERE name IS NOT NULL`
+	due := map[string]time.Time{}
+	return due, s.db.read(ctx, func(r reader) error {
+		var name string
+		var first time.Time
+		return scanEach(r, query, nil, []any{&name, intoTime(&first)}, func() { due[name] = first })
+	})
+}
+
+// CountOwed implements catalog.Store.
+func (s *Store) CountOwed(ctx context.Context, subscription string) (int64, error) {
+	return s.Count(ctx, exchange.Filter{Subscription: subscription, Status: exchange.Pending})
+}
+
+// RetryNow makes the next attempt of a delivery's chain due at once, and
+// returns it. A retry that is already scheduled is that attempt.
+func (s *Store) RetryNow(ctx context.Context, id exchange.ID) (retry exchange.Attempt, err error) {
+	err = s.db.write(ctx, func(w writer) error {
+		var member exchange.Attempt
+		err := scanOne(w, `SELECT `+attemptColumns+` FROM deliveries WHERE id = ? UNION ALL SELECT `+attemptColumns+` FROM work WHERE id = ?`,
+			[]any{s.numberOf(id), s.numberOf(id)}, s.attemptTargets(&member)...)
+		if errors.Is(err, exchange.ErrNotFound) && scanOne(w, `SELECT id FROM documents WHERE id = ?`, []any{s.numberOf(id)}, new(int64)) == nil {
+			return fmt.Errorf("%w: it is a document; retry one of its deliveries", exchange.ErrNotRetryable)
+		} else if err != nil {
+			return err
+		}
+		retry, err = s.retryChain(w, member)
+		return err
+	})
+	return retry, err
+}
+
+func (s *Store) retryChain(w writer, member exchange.Attempt) (exchange.Attempt, error) {
+	chain := []any{member.Document.Number, member.Chain.Number}
+	var last exchange.Delivery
+	err := scanOne(w, `SELECT `+attemptColumns+`, status FROM deliveries WHERE document = ? AND chain = ? ORDER BY attempt DESC LIMIT 1`,
+		chain, append(s.attemptTargets(&last.Attempt), intoText(&last.Status))...)
+	switch {
+	case errors.Is(err, exchange.ErrNotFound):
+		return member, fmt.Errorf("%w: its first attempt has not finished", exchange.ErrNotRetryable)
+	case err != nil:
+		return member, err
+	case last.Status == exchange.Succeeded:
+		return member, fmt.Errorf("%w: it was delivered by %s", exchange.ErrNotRetryable, last.ID)
+	}
+
+	retry := exchange.Work{Attempt: last.Retry(s.NewID()), Due: time.Now()}
+	var sent []byte
+	err = scanOne(w, `SELECT coalesce(x.output, d.body) FROM deliveries x JOIN documents d ON d.id = x.document
+		WHERE x.document = ? AND x.chain = ? AND (x.output IS NOT NULL OR x.passed_through = 1) ORDER BY x.attempt DESC LIMIT 1`, chain, &sent)
+	if err == nil {
+		retry.SentDigest = exchange.DigestOf(sent)
+	} else if !errors.Is(err, exchange.ErrNotFound) {
+		return member, err
+	}
+
+	err = scanOne(w, `UPDATE work SET due_at = ?, sent_digest = ? WHERE chain = ? AND attempt > 1 RETURNING id`,
+		[]any{retry.Due.UnixMilli(), number(int64(retry.SentDigest)), member.Chain.Number}, s.intoID(&retry.ID))
+	if errors.Is(err, exchange.ErrNotFound) {
+		err = w.insert(workTable, s.appendWork(nil, &retry))
+	}
+	return retry.Attempt, err
+}
