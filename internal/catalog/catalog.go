@@ -112,13 +112,13 @@ func (c *Catalog) seal(resource Resource) StoredResource {
 
 func (c *Catalog) unseal(stored StoredResource) (map[string]any, error) {
 	if stored.Sealed == nil {
-		return DecodeTree(stored.Definition)
+		return decodeTree(stored.Definition)
 	}
 	whole, err := c.box.Open(stored.label(), stored.Sealed)
 	if err != nil {
 		return nil, err
 	}
-	return DecodeTree(whole)
+	return decodeTree(whole)
 }
 
 func (r StoredResource) label() string { return r.Section + "/" + r.Name }

@@ -33,6 +33,13 @@ type Edit struct {
 	IfVersion map[Ref]string
 }
 
+// The actions of a Change.
+const (
+	Create = "create"
+	Update = "update"
+	Delete = "delete"
+)
+
 // Change is what an Edit does to one resource.
 type Change struct {
 	Action string `json:"action" enum:"create,update,delete"`
@@ -102,7 +109,7 @@ func (c *Catalog) checkPreconditions(before Config, edit Edit) error {
 		}
 	}
 	for ref, version := range edit.IfVersion {
-		if before[ref] == nil || c.Version(before[ref]) != version {
+		if before[ref] == nil || version != "*" && c.Version(before[ref]) != version {
 			return fmt.Errorf("%s %w", ref, ErrChanged)
 		}
 	}
@@ -167,11 +174,11 @@ func (c *Catalog) Version(resource Resource) string {
 }
 
 func (c *Catalog) describe(ref Ref, old, current Resource) Change {
-	change := Change{Action: "update", Kind: ref.Kind.Section, Name: ref.Name}
+	change := Change{Action: Update, Kind: ref.Kind.Section, Name: ref.Name}
 	if old == nil {
-		change.Action = "create"
+		change.Action = Create
 	} else if current == nil {
-		change.Action = "delete"
+		change.Action = Delete
 	}
 	const wholeResource = 1000
 	from, to := asListItem(c.Redact(old)), asListItem(c.Redact(current))

@@ -15,8 +15,8 @@ func definition(resource Resource) []byte {
 	return encoded
 }
 
-// DecodeTree reads JSON into the tree that Parse takes.
-func DecodeTree(data []byte) (tree map[string]any, err error) {
+// decodeTree reads a definition into the tree that Parse takes.
+func decodeTree(data []byte) (tree map[string]any, err error) {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
 	err = decoder.Decode(&tree)

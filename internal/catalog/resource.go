@@ -26,8 +26,8 @@ type DataSource struct {
 	Provider            string         `json:"provider" required:"true" doc:"The kind of broker."`
 	DedupeWindow        spec.Duration  `json:"dedupeWindow" default:"30d" doc:"How long a message's key is remembered; 0 turns deduplication off."`
 	DedupeScope         string         `json:"dedupeScope" default:"endpoint" enum:"endpoint,dataSource" doc:"Whether a key is unique for each endpoint or across all of them."`
-	MaxInFlightMessages int            `json:"maxInFlightMessages" default:"10000" minimum:"1" doc:"The most messages held in memory between the broker and the store."`
-	MaxInFlightBytes    spec.Size      `json:"maxInFlightBytes" default:"32MiB" minimum:"64KiB" maximum:"1GiB" doc:"The same, in bytes."`
+	MaxInFlightMessages int            `json:"maxInFlightMessages" default:"10000" min:"1" doc:"The most messages held in memory between the broker and the store."`
+	MaxInFlightBytes    spec.Size      `json:"maxInFlightBytes" default:"32MiB" min:"64KiB" max:"1GiB" doc:"The same, in bytes."`
 	Settings            map[string]any `json:"settings,omitempty" doc:"The provider's settings."`
 }
 

@@ -1,6 +1,8 @@
 package exchange
 
 import (
+	"maps"
+
 	"github.com/cespare/xxhash/v2"
 )
 
@@ -25,6 +27,13 @@ type Envelope struct {
 	Headers Headers `json:"headers,omitempty"`
 	// BrokerHeaders were added on the way. Expressions see them; they go no further.
 	BrokerHeaders Headers `json:"brokerHeaders,omitempty"`
+}
+
+// AllHeaders joins both sets of headers, as ordinary JSON values.
+func (e *Envelope) AllHeaders() map[string]any {
+	headers := e.BrokerHeaders.Plain()
+	maps.Copy(headers, e.Headers.Plain())
+	return headers
 }
 
 // Digest identifies a body, to tell whether two are the same.

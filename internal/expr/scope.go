@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"maps"
 	"sync"
 	"time"
 
@@ -51,15 +50,9 @@ type variable struct {
 }
 
 var variables = []variable{
-	{"$headers", (*Scope).headers},
+	{"$headers", func(s *Scope) any { return s.Document.AllHeaders() }},
 	{"$exchange", (*Scope).exchange},
 	{"$partner", func(*Scope) any { return nil }},
-}
-
-func (s *Scope) headers() any {
-	headers := s.Document.BrokerHeaders.Plain()
-	maps.Copy(headers, s.Document.Headers.Plain())
-	return headers
 }
 
 func (s *Scope) exchange() any {

@@ -151,10 +151,10 @@ func setScalar(target reflect.Value, value any, tag reflect.StructTag) error {
 		return err
 	}
 	bound := reflect.New(target.Type()).Elem()
-	if least, has := tag.Lookup("minimum"); has && parseScalar(bound, least) == nil && target.Int() < bound.Int() {
+	if least, has := tag.Lookup("min"); has && parseScalar(bound, least) == nil && target.Int() < bound.Int() {
 		return fmt.Errorf("must be at least %s", least)
 	}
-	if most, has := tag.Lookup("maximum"); has && parseScalar(bound, most) == nil && target.Int() > bound.Int() {
+	if most, has := tag.Lookup("max"); has && parseScalar(bound, most) == nil && target.Int() > bound.Int() {
 		return fmt.Errorf("must be at most %s", most)
 	}
 	return nil

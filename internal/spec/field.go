@@ -6,7 +6,7 @@
 //	default   the value when left out
 //	required  "true" if it cannot be left out or empty
 //	enum      the allowed values, comma-separated
-//	minimum   the least allowed value, written like a value; likewise maximum
+//	min, max  the bounds, written like a value
 //	secret    "true" hides the value; "url" hides its credentials and query values
 //	host      "true" if the value chooses who receives the secrets; implied by secret:"url"
 package spec

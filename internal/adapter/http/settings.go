@@ -30,8 +30,8 @@ type Settings struct {
 	URL             expr.Template            `json:"url" required:"true" secret:"url" doc:"Where to send. Values interpolated in the path and query are percent-encoded."`
 	Method          string                   `json:"method" default:"POST" enum:"POST,PUT,PATCH,DELETE,GET" doc:"GET sends no body."`
 	Headers         map[string]expr.Template `json:"headers" secret:"true" doc:"Headers to send. No others are passed on."`
-	Timeout         spec.Duration            `json:"timeout" default:"30s" minimum:"10ms" maximum:"10m" doc:"How long one request may take in all."`
-	MaxResponseSize spec.Size                `json:"maxResponseSize" default:"1MiB" maximum:"64MiB" doc:"How much of the response is kept."`
+	Timeout         spec.Duration            `json:"timeout" default:"30s" min:"10ms" max:"10m" doc:"How long one request may take in all."`
+	MaxResponseSize spec.Size                `json:"maxResponseSize" default:"1MiB" max:"64MiB" doc:"How much of the response is kept."`
 	Basic           *Basic                   `json:"basic" doc:"Basic authentication."`
 	BearerToken     string                   `json:"bearerToken" secret:"true" doc:"A fixed bearer token."`
 	OAuth2          *OAuth2                  `json:"oauth2" doc:"A bearer token from the OAuth2 client credentials grant."`

@@ -39,14 +39,14 @@ type Settings struct {
 	Username  string        `json:"username" doc:"Replaces the URL's user."`
 	Password  string        `json:"password" secret:"true" doc:"Replaces the URL's password, and needs no percent-encoding."`
 	Vhost     string        `json:"vhost" doc:"Replaces the URL's virtual host."`
-	Heartbeat spec.Duration `json:"heartbeat" default:"10s" minimum:"1s" maximum:"10m" doc:"A connection that is silent for twice this long counts as lost."`
+	Heartbeat spec.Duration `json:"heartbeat" default:"10s" min:"1s" max:"10m" doc:"A connection that is silent for twice this long counts as lost."`
 	TLS       adapter.TLS   `json:"tls" doc:"For amqps. With a client certificate and no user, the certificate logs in (SASL EXTERNAL)."`
 	QueueSettings
 }
 
 // QueueSettings may be set for each gateway.
 type QueueSettings struct {
-	Prefetch int          `json:"prefetch" default:"2000" minimum:"1" maximum:"65535" doc:"The most unacknowledged messages that the broker sends for one queue."`
+	Prefetch int          `json:"prefetch" default:"2000" min:"1" max:"65535" doc:"The most unacknowledged messages that the broker sends for one queue."`
 	Declare  *Declaration `json:"declare" doc:"Creates the queue, durable, and its bindings. Left out, the queue must exist."`
 }
 
@@ -69,7 +69,7 @@ type PublishSettings struct {
 	Exchange   expr.Template            `json:"exchange" doc:"The exchange. Left out, the default one, where the routing key is a queue's name."`
 	RoutingKey expr.Template            `json:"routingKey" doc:"The routing key."`
 	Headers    map[string]expr.Template `json:"headers" secret:"true" doc:"Headers to add to the producer's."`
-	Timeout    spec.Duration            `json:"timeout" default:"30s" minimum:"100ms" maximum:"10m" doc:"How long to wait for a confirm, unless the broker has said that it is blocked."`
+	Timeout    spec.Duration            `json:"timeout" default:"30s" min:"100ms" max:"10m" doc:"How long to wait for a confirm, unless the broker has said that it is blocked."`
 }
 
 // Check implements spec.Checker. It never quotes a URL, which may hold a password.

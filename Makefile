@@ -1,0 +1,20 @@
+.PHONY: build demo test lint bench
+
+build:
+	CGO_ENABLED=0 go build -o bin/bitween ./cmd/bitween
+
+demo:
+	@go run ./examples/demo
+
+# The race detector needs a C compiler; without one the tests run without it, except in CI.
+RACE := $(if $(CI)$(filter 1,$(shell go env CGO_ENABLED)),-race)
+
+# The tests of the built binary mostly wait, so more of them run at once than there are cores.
+test: lint
+	go run ./test/servers/with go test $(RACE) -count=1 -parallel 8 -timeout 9m ./...
+
+lint:
+	tools="$$(scripts/install.sh golangci-lint)" && PATH="$$tools:$$PATH" golangci-lint run
+
+bench:
+	@go run ./bench $(ARGS)

@@ -1,0 +1,42 @@
+package api
+
+import (
+	"context"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"bitween/internal/catalog"
+)
+
+// Applied is what an apply changed or, on a dry run, would change.
+type Applied struct {
+	Changes []catalog.Change `json:"changes" nullable:"false"`
+}
+
+type applyInput struct {
+	Upload
+	DryRun bool `query:"dryRun" doc:"Only say what would change."`
+	Prune  bool `query:"prune" doc:"Delete the resources that the body does not have."`
+}
+
+type exportReply struct {
+	ContentType string `header:"Content-Type"`
+	Body        []byte
+}
+
+func (s *Server) registerConfiguration(routes huma.API) {
+	whole := &huma.Schema{Type: huma.TypeObject, Description: "A configuration file, as JSON."}
+	handle(routes, taking(call("POST /apply", "apply", "Apply a configuration, all or nothing"), "application/json", whole), s.apply)
+	handleRaw(routes, call("GET /export", "export", "The configuration as a YAML file, with its secrets hidden"), func(context.Context, *struct{}) (*exportReply, error) {
+		return &exportReply{"application/yaml", []byte(s.Catalog.Export())}, nil
+	})
+}
+
+func (s *Server) apply(ctx context.Context, in *applyInput) (Applied, error) {
+	tree, err := in.readTree()
+	if err != nil {
+		return Applied{}, err
+	}
+	changes, err := s.Catalog.Apply(ctx, catalog.Edit{Tree: tree, Prune: in.Prune, DryRun: in.DryRun})
+	return Applied{changes}, err
+}

@@ -1,0 +1,118 @@
+package api
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"bitween/internal/exchange"
+)
+
+// Search is the filters of a call that selects exchanges.
+type Search struct {
+	Kind            string    `query:"kind" enum:"document,delivery"`
+	Status          string    `query:"status" enum:"routed,unrouted,invalid,pending,succeeded,rejected,failed,skipped"`
+	InformationType string    `query:"informationType"`
+	Gateway         string    `query:"gateway"`
+	DataSource      string    `query:"dataSource"`
+	Subscription    string    `query:"subscription"`
+	Document        string    `query:"document" doc:"A document's id: selects it and its deliveries."`
+	MessageID       string    `query:"messageId" doc:"The id that a message came with, or that a delivery went out with."`
+	CorrelationID   string    `query:"correlationId"`
+	Property        []string  `query:"property,explode" doc:"A promoted property, as name:value. May be repeated."`
+	Since           time.Time `query:"since"`
+	Until           time.Time `query:"until"`
+}
+
+func (q *Search) filter() (exchange.Filter, error) {
+	document, err := optionalID("document", q.Document)
+	filter := exchange.Filter{
+		Kind: exchange.Kind(q.Kind), Status: exchange.Status(q.Status), InformationType: q.InformationType, Gateway: q.Gateway,
+		DataSource: q.DataSource, Subscription: q.Subscription, Document: document, MessageID: q.MessageID, CorrelationID: q.CorrelationID,
+		Properties: exchange.Properties{}, Since: q.Since, Until: q.Until,
+	}
+	for _, property := range q.Property {
+		name, value, ok := strings.Cut(property, ":")
+		if !ok {
+			return filter, huma.Error422UnprocessableEntity("property: write it as name:value, such as orderId:SO-1")
+		}
+		filter.Properties.Add(name, value)
+	}
+	return filter, err
+}
+
+// Count is a number of matches.
+type Count struct {
+	Count int64 `json:"count"`
+}
+
+func (s *Server) registerExchanges(routes huma.API) {
+	handle(routes, call("GET /exchanges", "list-exchanges", "List exchanges, newest first"), s.listExchanges)
+	handle(routes, call("GET /exchanges/count", "count-exchanges", "Count exchanges"), s.countExchanges)
+	handle(routes, call("GET /exchanges/{id}", "get-exchange", "Read an exchange"), s.getExchange)
+	handle(routes, withStatus(call("POST /exchanges/{id}/retry", "retry-exchange", "Try a delivery again now"), http.StatusAccepted), s.retry)
+	for name, load := range map[string]func(context.Context, exchange.Record) ([]byte, error){"input": s.Store.Input, "output": s.Store.Output, "response": s.Store.Response} {
+		handleRaw(routes, call("GET /exchanges/{id}/"+name, "get-exchange-"+name, "An exchange's "+name+", byte for byte"), func(ctx context.Context, in *ByID) (*Download, error) {
+			record, err := s.find(ctx, in)
+			if err != nil {
+				return nil, err
+			}
+			body, err := load(ctx, record)
+			if err != nil {
+				return nil, fmt.Errorf("the %s of exchange %s: %w", name, in.ID, err)
+			}
+			return download(body), nil
+		})
+	}
+}
+
+func (s *Server) listExchanges(ctx context.Context, in *struct {
+	Search
+	Paging
+},
+) (List[Exchange], error) {
+	filter, err := in.filter()
+	if err != nil {
+		return List[Exchange]{}, err
+	}
+	page, err := in.page()
+	if err != nil {
+		return List[Exchange]{}, err
+	}
+	records, err := s.Store.List(ctx, filter, page)
+	return listOf(records, in.Limit, showExchange, func(r *exchange.Record) string { return r.ID().String() }), err
+}
+
+func (s *Server) countExchanges(ctx context.Context, in *Search) (Count, error) {
+	filter, err := in.filter()
+	if err != nil {
+		return Count{}, err
+	}
+	count, err := s.Store.Count(ctx, filter)
+	return Count{count}, err
+}
+
+func (s *Server) find(ctx context.Context, in *ByID) (exchange.Record, error) {
+	record, err := s.Store.Get(ctx, in.id())
+	if err != nil {
+		err = fmt.Errorf("exchange %s: %w", in.ID, err)
+	}
+	return record, err
+}
+
+func (s *Server) getExchange(ctx context.Context, in *ByID) (Exchange, error) {
+	record, err := s.find(ctx, in)
+	return showExchange(&record), err
+}
+
+func (s *Server) retry(ctx context.Context, in *ByID) (Exchange, error) {
+	next, err := s.Pipeline.Retry(ctx, in.id())
+	if err != nil {
+		return Exchange{}, fmt.Errorf("exchange %s: %w", in.ID, err)
+	}
+	return s.getExchange(ctx, &ByID{next.String()})
+}

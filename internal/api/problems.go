@@ -1,0 +1,47 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"bitween/internal/catalog"
+	"bitween/internal/exchange"
+	"bitween/internal/spec"
+)
+
+// asProblem turns an error into an RFC 9457 problem.
+func asProblem(err error) error {
+	if _, ok := errors.AsType[huma.StatusError](err); ok {
+		return err
+	}
+	if problems, ok := errors.AsType[spec.Problems](err); ok {
+		details := make([]error, len(problems))
+		for i, problem := range problems {
+			details[i] = &huma.ErrorDetail{Location: problem.Path, Message: problem.Message}
+		}
+		return huma.Error422UnprocessableEntity(problems.Error(), details...)
+	}
+	switch {
+	case errors.Is(err, exchange.ErrNotFound), errors.Is(err, catalog.ErrNotFound):
+		return huma.Error404NotFound(err.Error())
+	case errors.Is(err, exchange.ErrNotRetryable), errors.Is(err, catalog.ErrInUse):
+		return huma.Error409Conflict(err.Error())
+	case errors.Is(err, catalog.ErrChanged):
+		return huma.Error412PreconditionFailed(err.Error())
+	case !errors.Is(err, context.Canceled):
+		slog.Error("a request failed", "error", err)
+	}
+	// What remains is the store's trouble.
+	return huma.Error503ServiceUnavailable("try again: " + err.Error())
+}
+
+func writeProblem(w http.ResponseWriter, status int, detail string) {
+	w.Header().Set("Content-Type", "application/problem+json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(huma.NewError(status, detail))
+}

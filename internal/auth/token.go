@@ -1,0 +1,46 @@
+// Package auth decides who may use the API.
+package auth
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/subtle"
+	"strings"
+)
+
+// Store keeps the hash of the generated token.
+type Store interface {
+	AdminTokenHash(ctx context.Context, candidate []byte) ([]byte, error)
+}
+
+// Admin is the administrator's bearer token. Only its hash is kept.
+type Admin struct {
+	hash []byte
+}
+
+// NewAdmin uses the configured token alone, if there is one. Otherwise the
+// store's applies; the first call makes it, and is the only one to return it.
+func NewAdmin(ctx context.Context, store Store, configured string) (admin Admin, generated string, err error) {
+	if configured = strings.TrimSpace(configured); configured != "" {
+		return Admin{hashOf(configured)}, "", nil
+	}
+	candidate := "bt_" + strings.ToLower(rand.Text())
+	stored, err := store.AdminTokenHash(ctx, hashOf(candidate))
+	if bytes.Equal(stored, hashOf(candidate)) {
+		generated = candidate
+	}
+	return Admin{stored}, generated, err
+}
+
+// Admits judges an Authorization header.
+func (a Admin) Admits(authorization string) bool {
+	scheme, token, _ := strings.Cut(authorization, " ")
+	return strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare(hashOf(strings.TrimSpace(token)), a.hash) == 1
+}
+
+func hashOf(token string) []byte {
+	sum := sha256.Sum256([]byte(token))
+	return sum[:]
+}

@@ -1,0 +1,47 @@
+// Package cli is the bitween command.
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/alecthomas/kong"
+)
+
+type commands struct {
+	Serve    serveCommand     `cmd:"" help:"Run the hub."`
+	Check    checkCommand     `cmd:"" help:"Validate a configuration file offline."`
+	Apply    applyCommand     `cmd:"" help:"Apply a configuration file, all or nothing."`
+	Export   exportCommand    `cmd:"" help:"Print the configuration, with its secrets hidden."`
+	Send     sendCommand      `cmd:"" help:"Put documents on the internal bus."`
+	Source   sourceCommands   `cmd:"" help:"Look at a data source."`
+	Exchange exchangeCommands `cmd:"" help:"Find and retry exchanges."`
+	Parked   parkedCommands   `cmd:"" help:"Look at parked messages."`
+}
+
+// terminal is what a command runs in.
+type terminal struct {
+	ctx      context.Context
+	in       io.Reader
+	out, err io.Writer
+}
+
+// Run carries out a command line and returns its exit code.
+func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	parser := kong.Must(&commands{}, kong.Name("bitween"), kong.Description("An integration hub that never loses a message."),
+		kong.Writers(stdout, stderr), kong.DefaultEnvars("BITWEEN"), kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	command, err := parser.Parse(args)
+	if err != nil {
+		fmt.Fprintf(stderr, "bitween: %s (see bitween --help)\n", err)
+		return 2
+	}
+	if err := command.Run(&terminal{ctx, stdin, stdout, stderr}); err != nil {
+		fmt.Fprintln(stderr, printable(err.Error(), "\n"))
+		return 1
+	}
+	return 0
+}

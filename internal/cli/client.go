@@ -1,0 +1,124 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"bitween/internal/api"
+	"bitween/internal/spec"
+)
+
+// client is embedded in each command that talks to a running hub.
+type client struct {
+	URL   string `default:"http://127.0.0.1:8080" help:"The hub's address."`
+	Token string `help:"The API token."`
+	JSON  bool   `help:"Print JSON."`
+}
+
+type request struct {
+	method, path string
+	query        url.Values
+	header       http.Header
+	body         []byte
+}
+
+func get(path string) request { return request{method: http.MethodGet, path: path} }
+
+func post(path string) request { return request{method: http.MethodPost, path: path} }
+
+// do returns the body of a successful reply. A configuration's problems come back as spec.Problems.
+func (c *client) do(t *terminal, r request) ([]byte, error) {
+	address := strings.TrimRight(c.URL, "/") + api.Prefix + r.path + "?" + r.query.Encode()
+	httpRequest, err := http.NewRequestWithContext(t.ctx, r.method, address, bytes.NewReader(r.body))
+	if err != nil {
+		return nil, errors.New("BITWEEN_URL is not a URL; write it like http://127.0.0.1:8080")
+	}
+	if r.header != nil {
+		httpRequest.Header = r.header
+	}
+	httpRequest.Header.Set("Authorization", "Bearer "+c.Token)
+	response, err := http.DefaultClient.Do(httpRequest)
+	if err != nil {
+		return nil, fmt.Errorf("cannot reach Bitween at %s (%w); is it running, and is BITWEEN_URL right?", c.URL, errors.Unwrap(err))
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	if err != nil || response.StatusCode < http.StatusMultipleChoices {
+		return body, err
+	}
+	if response.StatusCode == http.StatusUnauthorized {
+		return nil, errors.New("the token is missing or wrong; set BITWEEN_TOKEN to the one that the first start showed, or to the hub's BITWEEN_ADMIN_TOKEN")
+	}
+	var problem huma.ErrorModel
+	_ = json.Unmarshal(body, &problem) // a proxy's answer may be anything
+	var problems spec.Problems
+	for _, detail := range problem.Errors {
+		problems = append(problems, spec.Problem{Path: detail.Location, Message: detail.Message})
+	}
+	return nil, cmp.Or(problems.Err(), errors.New(cmp.Or(problem.Detail, response.Status)))
+}
+
+// fetch decodes a reply.
+func fetch[T any](c *client, t *terminal, r request) (reply T, err error) {
+	body, err := c.do(t, r)
+	if err == nil {
+		decoder := json.NewDecoder(bytes.NewReader(body))
+		decoder.UseNumber()
+		err = decoder.Decode(&reply)
+	}
+	return reply, err
+}
+
+// show prints a reply, for people or, with --json, as it is.
+func show[T any](c *client, t *terminal, r request, forPeople func(T)) error {
+	reply, err := fetch[T](c, t, r)
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		return t.printJSON(reply)
+	}
+	forPeople(reply)
+	return nil
+}
+
+// download writes a stored body to standard output, byte for byte.
+func (c *client) download(t *terminal, path string) error {
+	body, err := c.do(t, get(path))
+	if err == nil {
+		_, err = t.out.Write(body)
+	}
+	return err
+}
+
+// paging is embedded in each command that lists.
+type paging struct {
+	Limit  int    `default:"50" help:"The most to list, up to 1000."`
+	Cursor string `help:"Go on from an earlier page."`
+}
+
+func (p paging) addTo(query url.Values) url.Values {
+	query.Set("limit", fmt.Sprint(p.Limit))
+	query.Set("cursor", p.Cursor)
+	return query
+}
+
+func printList[T any](t *terminal, list api.List[T], none, heading string, row func(T) []any) {
+	if len(list.Items) == 0 {
+		fmt.Fprintln(t.out, none)
+		return
+	}
+	printTable(t, heading, list.Items, row)
+	if list.Next != nil {
+		fmt.Fprintf(t.err, "More with --cursor %s\n", *list.Next)
+	}
+}

@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"strconv"
+
+	"github.com/dustin/go-humanize/english"
+	"go.yaml.in/yaml/v3"
+
+	"bitween/internal/api"
+	"bitween/internal/catalog"
+	"bitween/internal/hub"
+)
+
+type checkCommand struct {
+	File string `arg:"" help:"A configuration file."`
+}
+
+func (c *checkCommand) Run(t *terminal) error {
+	file, err := catalog.ReadFile(c.File)
+	if err != nil {
+		return err
+	}
+	config, err := file.Check(hub.Adapters)
+	if err == nil {
+		fmt.Fprintf(t.out, "%s is valid: %s.\n", c.File, english.Plural(len(config), "resource", ""))
+	}
+	return err
+}
+
+type applyCommand struct {
+	File   string `arg:"" help:"A configuration file."`
+	DryRun bool   `help:"Show the differences and change nothing."`
+	Prune  bool   `help:"Delete the resources that the file does not have."`
+	client
+}
+
+func (c *applyCommand) Run(t *terminal) error {
+	file, err := catalog.ReadFile(c.File)
+	if err != nil {
+		return err
+	}
+	r := post("/apply")
+	r.query = url.Values{"dryRun": {strconv.FormatBool(c.DryRun)}, "prune": {strconv.FormatBool(c.Prune)}}
+	if r.body, err = json.Marshal(file.Tree); err != nil {
+		return err
+	}
+	return file.Explain(show(&c.client, t, r, func(applied api.Applied) {
+		for _, change := range applied.Changes {
+			fmt.Fprintf(t.out, "%s %s[%s]\n", change.Action, change.Kind, change.Name)
+			if c.DryRun {
+				fmt.Fprintln(t.out, printable(change.Diff, "\n"))
+			}
+		}
+		switch count := english.Plural(len(applied.Changes), "change", ""); {
+		case len(applied.Changes) == 0:
+			fmt.Fprintln(t.out, "No changes.")
+		case c.DryRun:
+			fmt.Fprintf(t.out, "Dry run: %s not applied.\n", count)
+		default:
+			fmt.Fprintf(t.out, "Applied %s.\n", count)
+		}
+	}))
+}
+
+type exportCommand struct {
+	client
+}
+
+func (c *exportCommand) Run(t *terminal) error {
+	if !c.JSON {
+		return c.download(t, "/export")
+	}
+	text, err := c.do(t, get("/export"))
+	if err != nil {
+		return err
+	}
+	tree := map[string]any{}
+	if err := yaml.Unmarshal(text, &tree); err != nil {
+		return err
+	}
+	return t.printJSON(tree)
+}

@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"runtime"
+	"time"
+
+	"bitween/internal/catalog"
+	"bitween/internal/hub"
+	"bitween/internal/spec"
+)
+
+type serveCommand struct {
+	Config      string     `placeholder:"FILE" help:"A configuration file to apply first."`
+	DB          string     `default:"bitween.db" help:"The SQLite file."`
+	Listen      string     `default:"127.0.0.1:8080" help:"The API's address."`
+	Node        string     `placeholder:"NAME" help:"This node's name. Left out, the host's."`
+	MaxBodySize spec.Size  `default:"16MiB" help:"The largest body that becomes a document."`
+	LogLevel    slog.Level `default:"info" help:"debug, info, warn or error."`
+}
+
+const (
+	largestBody = 512 << 20
+	// stopTime is under the 30 seconds that Kubernetes and ECS allow by default.
+	stopTime = 28 * time.Second
+	// heapFloor makes the garbage collector wait for at least this much garbage.
+	// With the few megabytes that Bitween keeps, it would otherwise run all the time.
+	heapFloor = 32 << 20
+)
+
+func (c *serveCommand) Run(t *terminal) (err error) {
+	slog.SetDefault(slog.New(slog.NewTextHandler(t.err, &slog.HandlerOptions{Level: c.LogLevel})))
+	if c.MaxBodySize < 1 || c.MaxBodySize > largestBody {
+		return fmt.Errorf("--max-body-size must be between 1B and %s", spec.Size(largestBody))
+	}
+	options := hub.Options{
+		DB: c.DB, Listen: c.Listen, Node: c.Node, MaxBody: int(c.MaxBodySize),
+		// Not flags, which other users of the machine can see.
+		AdminToken: os.Getenv("BITWEEN_ADMIN_TOKEN"), SecretKey: os.Getenv("BITWEEN_SECRET_KEY"),
+		ShowToken: func(token string) {
+			fmt.Fprintf(t.out, "This is the administrator's token. It is shown only once:\n\n  export BITWEEN_TOKEN=%s\n\n", token)
+		},
+	}
+	if options.Node == "" {
+		options.Node, _ = os.Hostname()
+	}
+	if c.Config != "" {
+		if options.Config, err = catalog.ReadFile(c.Config); err != nil {
+			return err
+		}
+	}
+	// Never touched, so it takes no real memory.
+	defer runtime.KeepAlive(make([]byte, heapFloor))
+
+	ended := make(chan error, 1)
+	go func() { ended <- hub.Run(t.ctx, options) }()
+	select {
+	case err := <-ended:
+		return err
+	case <-t.ctx.Done():
+	}
+	select {
+	case err := <-ended:
+		return err
+	case <-time.After(stopTime):
+		return errors.New("gave up draining; unfinished work is taken up at the next start")
+	}
+}

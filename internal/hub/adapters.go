@@ -1,0 +1,18 @@
+package hub
+
+import (
+	"bitween/internal/adapter"
+	"bitween/internal/adapter/http"
+	"bitween/internal/adapter/rabbitmq"
+)
+
+// Adapters is every outside system that Bitween speaks to.
+var Adapters = adapter.Registry{
+	Providers: map[string]adapter.Provider{
+		"rabbitmq": rabbitmq.Provider,
+	},
+	Deliveries: map[string]adapter.Delivery{
+		"bitween.bus.rabbitmq": rabbitmq.Delivery,
+		"bitween.http":         http.Delivery,
+	},
+}
