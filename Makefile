@@ -11,7 +11,7 @@ RACE := $(if $(CI)$(filter 1,$(shell go env CGO_ENABLED)),-race)
 
 # The tests of the built binary mostly wait, so more of them run at once than there are cores.
 test: lint
-	go run ./test/servers/with go test $(RACE) -count=1 -parallel 8 -timeout 9m ./...
+	RAPID_SEED=$${RAPID_SEED:-1} go run ./test/servers/with go test $(RACE) -count=1 -parallel 8 -timeout 9m ./...
 
 lint:
 	tools="$$(scripts/install.sh golangci-lint)" && PATH="$$tools:$$PATH" golangci-lint run

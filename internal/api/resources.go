@@ -54,7 +54,7 @@ func registerKind[R catalog.Resource](s *Server, routes huma.API, kind *catalog.
 	handleRaw(routes, call("DELETE"+one, "delete-"+id, "Delete one that nothing needs"), k.delete)
 }
 
-func (k kindRoutes[R]) list(_ context.Context, in *Paging) (List[R], error) {
+func (k kindRoutes[R]) list(_ context.Context, in *Paging) (List[R], error) { //nolint:unparam // a handler's signature
 	config := k.catalog.Plan().Config
 	var refs []catalog.Ref
 	for _, ref := range config.Refs() {

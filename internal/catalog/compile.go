@@ -186,6 +186,7 @@ func (c *compiler) inlet(t *Type, gateways ...*BusGateway) Inlet {
 	if t == nil {
 		return inlet
 	}
+	inlet.Decodes = len(t.Promoted) > 0
 	if len(gateways) == 1 {
 		inlet.Gateway = gateways[0].Name
 	}
@@ -197,6 +198,9 @@ func (c *compiler) inlet(t *Type, gateways ...*BusGateway) Inlet {
 		}
 		candidate := &inlet.Candidates[place[subscription]]
 		candidate.Conditions = append(candidate.Conditions, condition)
+		if target := c.plan.Subscriptions[subscription]; condition.When != nil || target != nil && target.Map != nil {
+			inlet.Decodes = true
+		}
 	}
 	for _, gateway := range gateways {
 		for i, route := range gateway.Routes {

@@ -70,7 +70,7 @@ func (f *File) addDocument(root *yaml.Node) {
 	for name, section := range sections {
 		earlier, _ := f.Tree[name].([]any)
 		if later, isList := section.([]any); isList || section == nil {
-			section = append(earlier, later...)
+			section = slices.Concat(earlier, later)
 		}
 		f.Tree[name] = section
 	}

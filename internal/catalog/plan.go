@@ -55,6 +55,8 @@ type Inlet struct {
 	// Gateway is empty for an internal bus that has no gateway, or several.
 	Gateway    string
 	Candidates []Candidate
+	// Decodes is false if bodies only pass through, and so need only be checked.
+	Decodes bool
 }
 
 // Candidate is a subscription with the routes or the filter that lead to it.

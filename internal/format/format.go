@@ -14,7 +14,7 @@ import (
 
 // Format reads and writes one kind of body.
 type Format interface {
-	// Check says why body cannot be decoded. It is much cheaper than Decode.
+	// Check says why body cannot be decoded. It is cheaper than Decode.
 	Check(body []byte) error
 	Decode(body []byte) (any, error)
 	Encode(value any) ([]byte, error)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/bytedance/sonic"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/itchyny/gojq"
 )
 
@@ -15,13 +16,16 @@ const maxJSONDepth = 4096
 
 var jsonDecoder = sonic.Config{UseNumber: true, ValidateString: true}.Froze()
 
+// sonic's own validator passes bad escapes, so Check uses another, set to accept what Decode does.
+var likeDecode = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+
 type jsonFormat struct{}
 
 func (jsonFormat) ContentType() string { return "application/json" }
 
 func (jsonFormat) Check(body []byte) error {
 	text, err := asText(body)
-	if err == nil && !jsonDecoder.Valid(text) {
+	if err == nil && !jsontext.Value(text).IsValid(likeDecode...) {
 		return explainJSON(text)
 	}
 	return err

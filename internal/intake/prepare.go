@@ -47,7 +47,13 @@ func (in *Intake) route(item *Item, inlet *catalog.Inlet) {
 	document := item.Document
 	document.InformationType, document.Status = inlet.Type.Name, exchange.Unrouted
 	item.scope = expr.NewScope(document, inlet.Type.Reader)
-	if err := inlet.Type.Reader.Check(document.Body); err != nil {
+	var err error
+	if inlet.Decodes {
+		_, err = item.scope.Input()
+	} else {
+		err = inlet.Type.Reader.Check(document.Body)
+	}
+	if err != nil {
 		document.Status, document.Error = exchange.Invalid, err.Error()
 		return
 	}

@@ -98,20 +98,16 @@ func (p *Pipeline) Stop() {
 	p.stopRunning()
 }
 
-// waitUntil is called with mu held, and reports whether condition came true in time.
-func (p *Pipeline) waitUntil(deadline time.Time, condition func() bool) bool {
+// waitUntil is called with mu held. It returns at the deadline at the latest.
+func (p *Pipeline) waitUntil(deadline time.Time, condition func() bool) {
 	defer time.AfterFunc(time.Until(deadline), func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		p.freed.Broadcast()
 	}).Stop()
-	for !condition() {
-		if !time.Now().Before(deadline) {
-			return false
-		}
+	for !condition() && time.Now().Before(deadline) {
 		p.freed.Wait()
 	}
-	return true
 }
 
 // Retry starts the next attempt of a delivery's chain now, and returns its id.

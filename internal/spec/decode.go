@@ -92,12 +92,15 @@ func (d *decoder) intoStruct(target reflect.Value, value any, path string) {
 		if fallback, has := field.Tag.Lookup("default"); given == nil && has {
 			given = fallback
 		}
+		_, written := entries[field.Name]
 		switch list, isList := given.([]any); {
 		case field.Required() && (given == nil || given == "" || isList && len(list) == 0):
 			if !misspelt[Suggest(field.Name, []string{field.Name})] {
 				d.problems.Add(fieldPath, "is required. %s", field.Tag.Get("doc"))
 			}
-		case given != nil || field.IsGroup() && field.Type.Kind() != reflect.Pointer:
+		case given != nil,
+			field.IsGroup() && field.Type.Kind() != reflect.Pointer,             // for its defaults
+			written && field.Type.Kind() == reflect.Pointer && !field.IsGroup(): // an empty `when:` is a slip, not "always"
 			d.into(target.FieldByIndex(field.index), given, fieldPath, field.Tag)
 		}
 	}

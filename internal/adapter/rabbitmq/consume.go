@@ -138,10 +138,10 @@ func (c *consumer) whyEnded(ctx context.Context) error {
 		return context.Cause(c.connection.alive)
 	case c.channel.IsClosed():
 		return fmt.Errorf("the broker closed the channel: %w", plain(reasonFrom(c.closed)))
-	case ctx.Err() != nil:
-		return nil
+	case ctx.Err() == nil:
+		return errors.New("the broker cancelled the consumer: the queue was deleted, or its node is down")
 	}
-	return errors.New("the broker cancelled the consumer: the queue was deleted, or its node is down")
+	return nil
 }
 
 // reasonFrom is called once a channel has closed.

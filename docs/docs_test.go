@@ -1,0 +1,125 @@
+// Package docs keeps the manual in step with the code.
+package docs
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"bitween/internal/catalog"
+	"bitween/internal/expr"
+	"bitween/internal/hub"
+	"bitween/internal/spec"
+)
+
+var update = flag.Bool("update", false, "rewrite the tables of settings")
+
+func pages(t *testing.T) map[string]string {
+	names, err := filepath.Glob("*.md")
+	require.NoError(t, err)
+	texts := map[string]string{}
+	for _, name := range append(names, "../README.md") {
+		text, err := os.ReadFile(name)
+		require.NoError(t, err)
+		texts[name] = string(text)
+	}
+	return texts
+}
+
+func declarations() map[string]any {
+	declared := map[string]any{}
+	for _, kind := range catalog.Kinds {
+		declared[kind.Section] = kind.New()
+	}
+	for name, provider := range hub.Adapters.Providers {
+		declared[name] = provider.NewSettings()
+	}
+	for name, delivery := range hub.Adapters.Deliveries {
+		declared[name] = delivery.NewSettings()
+	}
+	return declared
+}
+
+var generated = regexp.MustCompile(`(?s)<!-- settings: (\S+) -->\n.*?<!-- end -->`)
+
+func TestEverySettingIsDocumented(t *testing.T) {
+	undocumented := declarations()
+	for name, text := range pages(t) {
+		current := generated.ReplaceAllStringFunc(text, func(block string) string {
+			subject := generated.FindStringSubmatch(block)[1]
+			require.Contains(t, undocumented, subject)
+			var perGateway []spec.Field
+			if provider, ok := hub.Adapters.Providers[subject]; ok {
+				perGateway = spec.Fields(reflect.TypeOf(provider.NewEndpointSettings()))
+			}
+			defer delete(undocumented, subject)
+			return fmt.Sprintf("<!-- settings: %s -->\n| Setting | Default | Meaning |\n|---|---|---|\n%s<!-- end -->", subject, rows(reflect.TypeOf(undocumented[subject]), "", perGateway))
+		})
+		if *update {
+			require.NoError(t, os.WriteFile(name, []byte(current), 0o644))
+		} else {
+			require.Equal(t, current, text, "%s is out of date; run: go test ./docs -update", name)
+		}
+	}
+	require.Empty(t, undocumented)
+}
+
+func rows(t reflect.Type, prefix string, perGateway []spec.Field) string {
+	var table strings.Builder
+	for _, field := range spec.Fields(t) {
+		fallback := field.Tag.Get("default")
+		if fallback != "" {
+			fallback = "`" + fallback + "`"
+		} else if field.Required() {
+			fallback = "required"
+		}
+		meaning := []string{field.Tag.Get("doc")}
+		if enum := field.Tag.Get("enum"); strings.Contains(enum, ",") {
+			meaning = append(meaning, "One of `"+strings.ReplaceAll(enum, ",", "`, `")+"`.")
+		}
+		if most := field.Tag.Get("max"); most != "" {
+			meaning = append(meaning, "At most "+most+".")
+		}
+		if template := reflect.TypeFor[expr.Template](); field.Type == template || field.Type == reflect.MapOf(reflect.TypeFor[string](), template) {
+			meaning = append(meaning, "Interpolates.")
+		}
+		if field.Tag.Get("secret") != "" {
+			meaning = append(meaning, "Secret.")
+		}
+		if slices.ContainsFunc(perGateway, func(f spec.Field) bool { return f.Name == field.Name }) {
+			meaning = append(meaning, "A gateway can override it.")
+		}
+		fmt.Fprintf(&table, "| `%s%s` | %s | %s |\n", prefix, field.Name, fallback, strings.Join(meaning, " "))
+		if field.IsGroup() {
+			table.WriteString(rows(field.Type, prefix+field.Name+".", nil))
+		} else if field.Type.Kind() == reflect.Slice && field.Type.Elem().Kind() == reflect.Struct {
+			table.WriteString(rows(field.Type.Elem(), prefix+field.Name+"[].", nil))
+		}
+	}
+	return table.String()
+}
+
+var snippet = regexp.MustCompile("(?s)```yaml\n(.*?)```")
+
+func TestEverySnippetIsAValidConfiguration(t *testing.T) {
+	t.Setenv("SHOP_AMQP_URL", "amqp://localhost")
+	t.Setenv("CARRIER_SECRET", "secret")
+	for name, text := range pages(t) {
+		for _, match := range snippet.FindAllStringSubmatch(text, -1) {
+			path := filepath.Join(t.TempDir(), "snippet.yaml")
+			require.NoError(t, os.WriteFile(path, []byte(match[1]), 0o600))
+			file, err := catalog.ReadFile(path)
+			require.NoError(t, err, name)
+			_, err = file.Check(hub.Adapters)
+			require.NoError(t, err, name)
+		}
+	}
+}

@@ -1,0 +1,44 @@
+package format
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+)
+
+// Check's verdict makes a document invalid, so it must be Decode's too, and the standard's.
+func TestCheckAgreesWithDecode(t *testing.T) {
+	pieces := []string{`{`, `}`, `[`, `]`, `,`, `:`, `"`, `"a"`, `\`, `\u00e9`, `\ud800`, `\x`, "\n", "\t", "\x00", ` `, `0`, `1`, `-`, `.`, `e`, `true`, `null`, `é`}
+	rapid.Check(t, func(t *rapid.T) {
+		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 4).Draw(t, "pieces"), "")
+		body := []byte(strings.Replace(rapid.SampledFrom([]string{`_`, `[_]`, `"_"`, `{"k":"_"}`, `{"k":_}`}).Draw(t, "frame"), "_", text, 1))
+		_, err := Named("json").Decode(body)
+		require.Equal(t, json.Valid(body), err == nil, "decode %q", body)
+		require.Equal(t, json.Valid(body), Named("json").Check(body) == nil, "check %q", body)
+	})
+}
+
+func TestNumbersKeepEveryDigit(t *testing.T) {
+	const body = `[9007199254740993,19.90,1e999,-0,123456789012345678901234567890.000000001]`
+	value, err := Named("json").Decode([]byte("\uFEFF" + body))
+	require.NoError(t, err)
+	encoded, err := Named("json").Encode(value)
+	require.NoError(t, err)
+	require.Equal(t, body, string(encoded))
+}
+
+func TestBadJSONNamesTheCause(t *testing.T) {
+	for body, cause := range map[string]string{
+		"":                          "empty",
+		"{\n\"a\": ,":               "line 2, column 6",
+		"\"\xe9\"":                  "not UTF-8",
+		strings.Repeat("[", 16<<20): "depth",
+	} {
+		require.ErrorContains(t, Named("json").Check([]byte(body)), cause)
+	}
+	_, err := Named("json").Decode([]byte(strings.Repeat("[", 5000) + strings.Repeat("]", 5000)))
+	require.ErrorContains(t, err, "nested more than 4096 deep")
+}

@@ -1,0 +1,197 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"bitween/internal/catalog"
+	"bitween/internal/exchange"
+)
+
+var ctx = context.Background()
+
+func newLocation(t *testing.T) string { return filepath.Join(t.TempDir(), "a b?#%.db") }
+
+func open(t *testing.T, location string) *Store {
+	s, err := Open(ctx, location)
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = s.Close() })
+	return s
+}
+
+func arrival(s *Store, key, body string, subscriptions ...string) *exchange.Arrival {
+	document := &exchange.Document{ID: s.NewID(), InformationType: "order", Status: exchange.Routed, Message: exchange.Message{MessageID: key, Body: []byte(body)}}
+	a := &exchange.Arrival{Document: document}
+	if key != "" {
+		a.Key = &exchange.Key{Hash: exchange.HashKey(key), Realm: "shop", Body: exchange.DigestOf(document.Body)}
+	}
+	for _, subscription := range subscriptions {
+		a.Work = append(a.Work, exchange.Work{Attempt: exchange.FirstAttempt(s.NewID(), document.ID, subscription, ""), Due: time.Now()})
+	}
+	return a
+}
+
+func count(t require.TestingT, s *Store, f exchange.Filter) int {
+	n, err := s.Count(ctx, f)
+	require.NoError(t, err)
+	return int(n)
+}
+
+// unreliable fails the next commit, before or after it lands: faults that a real database does not produce on demand.
+type unreliable struct {
+	dialect
+	lands bool
+}
+
+var errFault = errors.New("fault")
+
+func (u unreliable) write(ctx context.Context, do func(writer) error) error {
+	_ = u.dialect.write(ctx, func(w writer) error {
+		if err := do(w); err != nil || u.lands {
+			return err
+		}
+		return errFault
+	})
+	return errFault
+}
+
+// The store must judge like a plain map of keys, whatever happens between batches.
+func TestDeduplicationFollowsItsModel(t *testing.T) {
+	location := newLocation(t)
+	s := open(t, location)
+	round := 0
+	rapid.Check(t, func(rt *rapid.T) {
+		round++
+		model := map[string]*exchange.Document{}
+		var horizon int64
+		documents := count(rt, s, exchange.Filter{Kind: exchange.KindDocument})
+		rt.Repeat(map[string]func(*rapid.T){
+			"accept": func(rt *rapid.T) {
+				var arrivals []*exchange.Arrival
+				var want []exchange.Fate
+				for range rapid.IntRange(1, 4).Draw(rt, "size") {
+					key := fmt.Sprint(round, "-", rapid.IntRange(0, 5).Draw(rt, "key"))
+					a := arrival(s, key, rapid.SampledFrom([]string{"", "a"}).Draw(rt, "body"), "out")
+					a.Key.Horizon = horizon
+					fate := exchange.WasParked
+					if holder := model[key]; holder == nil || holder.ID.Number < horizon {
+						fate, model[key] = exchange.Stored, a.Document
+						documents++
+					} else if string(holder.Body) == string(a.Document.Body) {
+						fate = exchange.Duplicate
+					}
+					arrivals, want = append(arrivals, a), append(want, fate)
+				}
+				if fault := rapid.IntRange(0, 4).Draw(rt, "fault"); fault > 2 {
+					faulty := *s
+					faulty.db = unreliable{s.db, fault == 4}
+					_, err := faulty.Accept(ctx, arrivals)
+					require.ErrorIs(rt, err, errFault)
+					for _, a := range arrivals {
+						a.MayHaveLanded = true
+					}
+				}
+				verdicts, err := s.Accept(ctx, arrivals)
+				require.NoError(rt, err)
+				for i, verdict := range verdicts {
+					require.Equal(rt, want[i], verdict.Fate)
+				}
+			},
+			"expire": func(*rapid.T) { horizon = s.NewID().Number },
+			"purge": func(rt *rapid.T) {
+				_, err := s.PurgeKeys(ctx, func(string) int64 { return horizon })
+				require.NoError(rt, err)
+			},
+			"restart": func(rt *rapid.T) {
+				if rapid.IntRange(0, 9).Draw(rt, "really") == 9 {
+					require.NoError(rt, s.Close())
+					s = open(t, location)
+				}
+			},
+		})
+		require.Equal(rt, documents, count(rt, s, exchange.Filter{Kind: exchange.KindDocument}))
+		require.Equal(rt, documents, count(rt, s, exchange.Filter{Status: exchange.Pending}))
+	})
+}
+
+func TestPurgeDeletesOnlyExpiredKeysOfEachRealm(t *testing.T) {
+	s := open(t, newLocation(t))
+	const each = 3 * purgeBatch / 2
+	both := func() (arrivals []*exchange.Arrival) {
+		for i := range 2 * each {
+			a := arrival(s, fmt.Sprint(i), "")
+			a.Key.Realm = []string{"short", "long"}[i%2]
+			arrivals = append(arrivals, a)
+		}
+		return arrivals
+	}
+	_, err := s.Accept(ctx, both())
+	require.NoError(t, err)
+	horizons := map[string]int64{"short": s.NewID().Number}
+	deleted, err := s.PurgeKeys(ctx, func(realm string) int64 { return horizons[realm] })
+	require.NoError(t, err)
+	require.EqualValues(t, each, deleted)
+
+	verdicts, err := s.Accept(ctx, both())
+	require.NoError(t, err)
+	for i, verdict := range verdicts {
+		require.Equal(t, []exchange.Fate{exchange.Stored, exchange.Duplicate}[i%2], verdict.Fate)
+	}
+}
+
+func TestOnlyTheOwnerFinishesWork(t *testing.T) {
+	location := newLocation(t)
+	s := open(t, location)
+	_, err := s.Accept(ctx, []*exchange.Arrival{arrival(s, "", "1234", "a", "b"), arrival(s, "", "5678", "a"), arrival(s, "", "9", "a")})
+	require.NoError(t, err)
+	claims, next, err := s.ClaimDue(ctx, "a", 10, 5)
+	require.NoError(t, err)
+	require.Len(t, claims, 2, "the second document fills the bytes")
+	require.Equal(t, "5678", string(claims[1].Document.Body))
+	require.False(t, next.IsZero())
+
+	require.NoError(t, s.ReleaseUnless(ctx, func(id exchange.ID) bool { return id == claims[0].Attempt.ID }))
+	var outcomes []*exchange.Outcome
+	for _, claim := range claims {
+		outcomes = append(outcomes, &exchange.Outcome{Delivery: exchange.Delivery{Attempt: claim.Attempt, Status: exchange.Succeeded, Finished: time.Now()}})
+	}
+	for range 2 { // as after a lost reply
+		require.NoError(t, s.FinishOwned(ctx, outcomes))
+		require.Equal(t, 1, count(t, s, exchange.Filter{Status: exchange.Succeeded}))
+	}
+
+	_, _, err = s.ClaimDue(ctx, "a", 10, 100)
+	require.NoError(t, err)
+	require.NoError(t, s.Close())
+	waiting, err := open(t, location).Waiting(ctx)
+	require.NoError(t, err)
+	require.Len(t, waiting, 2, "what the last run owned is free again")
+}
+
+func TestStaleConfigurationIsNotSaved(t *testing.T) {
+	s := open(t, newLocation(t))
+	put := []catalog.StoredResource{{Section: "informationTypes", Name: "order", Definition: []byte(`{}`)}}
+	require.NoError(t, s.SaveResources(ctx, 0, put, nil))
+	require.ErrorIs(t, s.SaveResources(ctx, 0, nil, put), catalog.ErrStale)
+	stored, revision, err := s.LoadResources(ctx)
+	require.NoError(t, err)
+	require.Equal(t, put, stored)
+	require.EqualValues(t, 1, revision)
+}
+
+func TestStoreOfANewerVersionIsRefused(t *testing.T) {
+	location := newLocation(t)
+	s := open(t, location)
+	_, err := s.execute(ctx, `INSERT INTO schema_versions VALUES (999)`)
+	require.NoError(t, err)
+	require.NoError(t, s.Close())
+	_, err = Open(ctx, location)
+	require.ErrorContains(t, err, "newer Bitween")
+}
