@@ -56,6 +56,15 @@ unpack_rabbitmq_debs() {
 	unpack_debs rabbitmq-server $(apt-cache depends --recurse --important rabbitmq-server | grep '^erlang-[^:]*$')
 }
 
+moto_from_conda() { from_conda "moto=$version" flask flask-cors; }
+
+moto_from_pip() {
+	has python3 || return
+	python3 -m venv "$prefix/venv" || { has apt-get && as_root apt-get install --yes python3-venv && python3 -m venv "$prefix/venv"; } &&
+		"$prefix/venv/bin/pip" install --quiet "moto[sqs]==$version" flask flask-cors &&
+		path=$prefix/venv/bin
+}
+
 golangci_lint_from_conda() { from_conda "golangci-lint=$version"; }
 
 golangci_lint_from_go() {
@@ -90,13 +99,18 @@ rabbitmq)
 	installers="rabbitmq_from_conda rabbitmq_from_brew rabbitmq_from_apt"
 	advice="It needs micromamba, mamba, conda, Homebrew or apt-get. Or set BITWEEN_TEST_AMQP_URL to a broker of your own."
 	;;
+moto)
+	version=5.1.22
+	installers="moto_from_conda moto_from_pip"
+	advice="It needs micromamba, mamba, conda or Python. Or set BITWEEN_TEST_SQS_URL to a moto server of your own."
+	;;
 golangci-lint)
 	version=2.12.2
 	installers="golangci_lint_from_conda golangci_lint_from_go"
 	advice="It needs micromamba, mamba, conda or Go."
 	;;
 *)
-	echo "usage: $0 rabbitmq|golangci-lint" >&2
+	echo "usage: $0 rabbitmq|moto|golangci-lint" >&2
 	exit 2
 	;;
 esac

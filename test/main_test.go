@@ -21,7 +21,7 @@ import (
 	"bitween/test/servers"
 )
 
-var binary, amqpURL string
+var binary, amqpURL, sqsURL string
 
 func TestMain(m *testing.M) {
 	rig.Main(func(p *rig.Program) {
@@ -31,7 +31,7 @@ func TestMain(m *testing.M) {
 		}
 		// A binary with the race detector otherwise sleeps for a second before it exits.
 		rig.Check(p, os.Setenv("GORACE", "atexit_sleep_ms=0"))
-		binary, amqpURL = rig.Build(p, flags...), rig.SharedBroker(p).URL
+		binary, amqpURL, sqsURL = rig.Build(p, flags...), rig.SharedBroker(p).URL, rig.StartSQS(p)
 		if m.Run() != 0 {
 			p.Fatalf("")
 		}

@@ -33,6 +33,18 @@ type Source interface {
 	Connect(ctx context.Context, options ConnectOptions) (Connection, error)
 	// CheckEndpoint says what is wrong with the form of an endpoint's name.
 	CheckEndpoint(endpoint string) error
+	// Test tries the settings and each endpoint. It consumes nothing, and leaves no connection open.
+	Test(ctx context.Context, endpoints []Endpoint) []Check
+	// Discover lists a page of the endpoints that the broker has or, if it cannot
+	// tell, the configured ones. The first page's cursor is empty, as is the last's next.
+	Discover(ctx context.Context, configured []string, cursor string) (found []Found, next string, err error)
+}
+
+// Endpoint is what one gateway reads.
+type Endpoint struct {
+	Name string
+	// Settings are the data source's with the gateway's laid over them.
+	Settings Source
 }
 
 // ConnectOptions tell a connection what it is for.
@@ -46,9 +58,10 @@ type ConnectOptions struct {
 // Connection is used either to consume or to send, never both: a broker that
 // holds back publishers must not hold back acknowledgements.
 type Connection interface {
-	// Consume starts reading an endpoint. The settings are the data source's
-	// with the gateway's laid over them.
-	Consume(ctx context.Context, endpoint string, settings Source) (Consumer, error)
+	// Consume starts reading an endpoint.
+	Consume(ctx context.Context, endpoint Endpoint) (Consumer, error)
+	// Depth counts the messages that wait at an endpoint.
+	Depth(ctx context.Context, endpoint string) (int64, error)
 	// Alive ends, with the reason as its cause, when the connection is of no more use.
 	Alive() context.Context
 	// Blocked is the broker's reason for holding back sends, or empty.
@@ -65,7 +78,8 @@ type Consumer interface {
 	// nil. Any other return is an error: the consumer is broken.
 	Receive(ctx context.Context, accept func(...Incoming)) error
 	// Ack tells the broker that messages are stored. They are always the oldest
-	// that are not yet acknowledged, in order.
+	// that are not yet acknowledged, in order. If it fails they may come again,
+	// but the consumer goes on.
 	Ack(ctx context.Context, receipts []Receipt) error
 	// Close hands back every message that was not acknowledged.
 	Close()
@@ -77,6 +91,8 @@ type Incoming struct {
 	// Redelivered says that the broker may have delivered it before.
 	Redelivered bool
 	Receipt     Receipt
+	// Advice suggests a setting that this message seems to call for.
+	Advice string
 }
 
 // Receipt is whatever the adapter needs to acknowledge a message.
@@ -100,6 +116,9 @@ type Destination interface {
 	// if the Delivery has no Provider. Send returns promptly when ctx ends.
 	Send(ctx context.Context, connection Connection, messages []Outgoing) []Result
 }
+
+// MessageIDHeader carries the outgoing id where a protocol has no field for it. It is never passed on.
+const MessageIDHeader = "bitween-message-id"
 
 // Outgoing is a message to send.
 type Outgoing struct {

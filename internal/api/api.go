@@ -25,6 +25,7 @@ const Prefix = "/api/v1"
 
 // Server is the running hub, as the API sees it.
 type Server struct {
+	Node       string
 	Admin      auth.Admin
 	Store      *store.Store
 	Catalog    *catalog.Catalog

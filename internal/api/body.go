@@ -49,10 +49,15 @@ func (u *Upload) read(limit int) ([]byte, error) {
 	return body, nil
 }
 
+var errNoBody = huma.Error400BadRequest("the body is empty; send a JSON object")
+
 func (u *Upload) readTree() (map[string]any, error) {
 	body, err := u.read(maxConfiguration)
 	if err != nil {
 		return nil, err
+	}
+	if len(body) == 0 {
+		return nil, errNoBody
 	}
 	value, err := format.Named("json").Decode(body)
 	if err != nil {
@@ -69,6 +74,13 @@ func (u *Upload) readTree() (map[string]any, error) {
 func taking(operation huma.Operation, contentType string, schema *huma.Schema) huma.Operation {
 	// As an extension, since huma would read a body that the operation itself declares.
 	operation.Extensions = map[string]any{"requestBody": &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{contentType: {Schema: schema}}}}
+	return operation
+}
+
+// mayTake is taking for JSON that can be left out.
+func mayTake(operation huma.Operation, schema *huma.Schema) huma.Operation {
+	operation = taking(operation, "application/json", schema)
+	operation.Extensions["requestBody"].(*huma.RequestBody).Required = false
 	return operation
 }
 

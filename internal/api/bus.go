@@ -44,13 +44,20 @@ func (s *Server) post(ctx context.Context, in *postInput) (Accepted, error) {
 	if informationType == nil {
 		return Accepted{}, fmt.Errorf("%s %w", catalog.Ref{Kind: catalog.InformationTypes, Name: in.InformationType}, catalog.ErrNotFound)
 	}
-	item := s.Intake.FromBus(informationType, exchange.Message{MessageID: in.Key, CorrelationID: in.CorrelationID, Envelope: envelopeOf(in.request.Header), Body: body})
+	return s.accept(ctx, s.Intake.FromBus(informationType, exchange.Message{MessageID: in.Key, CorrelationID: in.CorrelationID, Envelope: envelopeOf(in.request.Header), Body: body}))
+}
+
+func (s *Server) accept(ctx context.Context, item *intake.Item) (Accepted, error) {
 	if err := s.commit(ctx, item); err != nil {
 		return Accepted{}, err
 	}
 	switch original := item.Verdict.Original.String(); item.Verdict.Fate {
 	case exchange.Conflict:
 		return Accepted{}, huma.Error409Conflict("this Idempotency-Key was used for another body, in document " + original)
+	case exchange.WasParked:
+		return Accepted{}, huma.Error409Conflict(fmt.Sprintf("it is parked again, as %s: %s", item.Document.ID, item.Verdict.Detail))
+	case exchange.Gone:
+		return Accepted{}, huma.Error404NotFound("it has just been sent or deleted")
 	case exchange.Duplicate:
 		return Accepted{ID: original, Duplicate: true}, nil
 	}

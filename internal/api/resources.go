@@ -38,7 +38,7 @@ type resourceReply[R any] struct {
 	Body   R
 }
 
-// kindRoutes are the four calls of one kind of resource.
+// kindRoutes are the calls of one kind of resource.
 type kindRoutes[R catalog.Resource] struct {
 	catalog *catalog.Catalog
 	kind    *catalog.Kind
@@ -52,6 +52,16 @@ func registerKind[R catalog.Resource](s *Server, routes huma.API, kind *catalog.
 	handleRaw(routes, call("GET"+one, "get-"+id, "Read one, with its secrets hidden"), k.get)
 	handleRaw(routes, taking(call("PUT"+one, "put-"+id, "Create or replace one; a hidden secret keeps its value"), "application/json", schema), k.put)
 	handleRaw(routes, call("DELETE"+one, "delete-"+id, "Delete one that nothing needs"), k.delete)
+	if kind.Pauses {
+		for verb, paused := range map[string]bool{"pause": true, "resume": false} {
+			handleRaw(routes, call("POST"+one+"/"+verb, verb+"-"+id, "Set paused, and nothing else"), func(ctx context.Context, in *ByName) (*resourceReply[R], error) {
+				if _, err := k.catalog.Apply(ctx, catalog.Edit{Pause: map[catalog.Ref]bool{{Kind: kind, Name: in.Name}: paused}}); err != nil {
+					return nil, err
+				}
+				return k.get(ctx, in)
+			})
+		}
+	}
 }
 
 func (k kindRoutes[R]) list(_ context.Context, in *Paging) (List[R], error) { //nolint:unparam // a handler's signature

@@ -15,7 +15,7 @@ import (
 func Compile(config Config, adapters adapter.Registry) (*Plan, spec.Problems) {
 	c := compiler{
 		adapters: adapters,
-		plan:     &Plan{Config: config, Types: map[string]*Type{}, Sources: map[string]*Source{}, Subscriptions: map[string]*Target{}},
+		plan:     &Plan{Config: config, Types: map[string]*Type{}, Sources: map[string]*Source{}, Gateways: map[string]*Gateway{}, Subscriptions: map[string]*Target{}},
 		filtered: map[string][]*Subscription{},
 		onBus:    map[string][]*BusGateway{},
 	}
@@ -32,8 +32,13 @@ func Compile(config Config, adapters adapter.Registry) (*Plan, spec.Problems) {
 			gateways = append(gateways, resource)
 		}
 	}
-	for _, gateway := range gateways {
-		c.addGateway(gateway)
+	// Running ones first, so that a paused gateway holds only what no other routes.
+	for _, paused := range []bool{false, true} {
+		for _, gateway := range gateways {
+			if gateway.Paused == paused {
+				c.addGateway(gateway)
+			}
+		}
 	}
 	for name, t := range c.plan.Types {
 		t.Bus = c.inlet(t, c.onBus[name]...)
@@ -130,6 +135,8 @@ func (c *compiler) addGateway(g *BusGateway) {
 			c.report(g, field, "%s takes %q, but this gateway reads %q", target.Ref(), target.InformationType, t.Name)
 		}
 	}
+	gateway := &Gateway{BusGateway: g, Inlet: c.inlet(t, g)}
+	c.plan.Gateways[g.Name] = gateway
 	switch {
 	case g.DataSource == "" && g.Endpoint == "":
 		c.addBusGateway(g)
@@ -138,7 +145,7 @@ func (c *compiler) addGateway(g *BusGateway) {
 	case g.Endpoint == "":
 		c.report(g, "endpoint", "is required with a dataSource; leave both out to read the internal bus")
 	default:
-		c.addBrokerGateway(g, t)
+		c.addBrokerGateway(gateway)
 	}
 }
 
@@ -152,7 +159,7 @@ func (c *compiler) addBusGateway(g *BusGateway) {
 	c.onBus[g.InformationType] = append(c.onBus[g.InformationType], g)
 }
 
-func (c *compiler) addBrokerGateway(g *BusGateway, t *Type) {
+func (c *compiler) addBrokerGateway(g *Gateway) {
 	source, ok := lookUp(c, c.plan.Sources, DataSources.Noun, g.DataSource, g, "dataSource")
 	if !ok || source.Connector == nil {
 		return
@@ -166,16 +173,15 @@ func (c *compiler) addBrokerGateway(g *BusGateway, t *Type) {
 		c.report(g, "endpoint", taken, other.Ref())
 		c.report(other, "endpoint", taken, g.Ref())
 	}
-	gateway := &Gateway{BusGateway: g, Inlet: c.inlet(t, g), Connector: source.Connector}
-	source.Gateways[g.Endpoint] = gateway
+	source.Gateways[g.Endpoint], g.Connector = g, source.Connector
 
 	provider := c.adapters.Providers[source.Provider]
 	if len(g.Settings) > 0 && c.decodeSettings(g, "settings", g.Settings, provider.NewEndpointSettings()) {
 		merged := map[string]any{}
 		maps.Copy(merged, source.Settings)
 		maps.Copy(merged, g.Settings)
-		gateway.Connector = provider.NewSettings()
-		c.decodeSettings(g, "settings", merged, gateway.Connector)
+		g.Connector = provider.NewSettings()
+		c.decodeSettings(g, "settings", merged, g.Connector)
 	}
 }
 
@@ -209,6 +215,7 @@ func (c *compiler) inlet(t *Type, gateways ...*BusGateway) Inlet {
 	}
 	for _, subscription := range c.filtered[t.Name] {
 		add(subscription.Name, filterOf(subscription, inlet.Gateway))
+		inlet.Candidates[place[subscription.Name]].IsFilter = true
 	}
 	return inlet
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -29,6 +30,10 @@ type Edit struct {
 	// Prune deletes every resource that Tree does not have.
 	Prune  bool
 	DryRun bool
+	// Pause pauses or resumes resources, and leaves the rest of them alone.
+	Pause map[Ref]bool
+	// KeepPauses leaves paused what Tree does not mention pausing.
+	KeepPauses bool
 	// IfVersion makes the edit depend on what Version gave for these resources.
 	IfVersion map[Ref]string
 }
@@ -62,6 +67,9 @@ func (c *Catalog) Apply(ctx context.Context, edit Edit) ([]Change, error) {
 		}
 	}
 }
+
+// Preview returns the Plan that an edit would lead to.
+func (c *Catalog) Preview(edit Edit) (*Plan, error) { return c.planAfter(c.Plan().Config, edit) }
 
 func (c *Catalog) tryApply(ctx context.Context, edit Edit) ([]Change, error) {
 	before := c.Plan().Config
@@ -103,7 +111,7 @@ func (c *Catalog) tryApply(ctx context.Context, edit Edit) ([]Change, error) {
 }
 
 func (c *Catalog) checkPreconditions(before Config, edit Edit) error {
-	for _, ref := range edit.Delete {
+	for _, ref := range slices.AppendSeq(slices.Clone(edit.Delete), maps.Keys(edit.Pause)) {
 		if before[ref] == nil {
 			return fmt.Errorf("%s %w", ref, ErrNotFound)
 		}
@@ -130,7 +138,16 @@ func (c *Catalog) planAfter(before Config, edit Edit) (*Plan, error) {
 		if old, ok := before[ref].(*BusGateway); ok && old.InformationType != resource.(*BusGateway).InformationType {
 			problems.Add(ref.Path()+".informationType", "cannot change from %q; make a gateway with another name", old.InformationType)
 		}
-		if after[ref] = resource; Same(before[ref], resource) {
+		if edit.KeepPauses && IsPaused(before[ref]) && !mentionsPause(edit.Tree, ref) {
+			resource = withPause(resource, true)
+		}
+		after[ref] = resource
+	}
+	for ref, paused := range edit.Pause {
+		after[ref] = withPause(after[ref], paused)
+	}
+	for ref, resource := range after {
+		if Same(before[ref], resource) {
 			after[ref] = before[ref]
 		}
 	}

@@ -18,14 +18,16 @@ type Kind struct {
 	Path string
 	// Noun is its name in a sentence.
 	Noun string
-	New  func() Resource
+	// Pauses says that it has the field paused.
+	Pauses bool
+	New    func() Resource
 }
 
 var (
-	InformationTypes = &Kind{"informationTypes", "information-types", "information type", func() Resource { return new(InformationType) }}
-	DataSources      = &Kind{"dataSources", "data-sources", "data source", func() Resource { return new(DataSource) }}
-	BusGateways      = &Kind{"busGateways", "bus-gateways", "bus gateway", func() Resource { return new(BusGateway) }}
-	Subscriptions    = &Kind{"subscriptions", "subscriptions", "subscription", func() Resource { return new(Subscription) }}
+	InformationTypes = &Kind{"informationTypes", "information-types", "information type", false, func() Resource { return new(InformationType) }}
+	DataSources      = &Kind{"dataSources", "data-sources", "data source", true, func() Resource { return new(DataSource) }}
+	BusGateways      = &Kind{"busGateways", "bus-gateways", "bus gateway", true, func() Resource { return new(BusGateway) }}
+	Subscriptions    = &Kind{"subscriptions", "subscriptions", "subscription", false, func() Resource { return new(Subscription) }}
 
 	// Kinds is in the order of an exported file.
 	Kinds = []*Kind{InformationTypes, DataSources, BusGateways, Subscriptions}

@@ -13,6 +13,7 @@ type Plan struct {
 	Config        Config
 	Types         map[string]*Type
 	Sources       map[string]*Source
+	Gateways      map[string]*Gateway
 	Subscriptions map[string]*Target
 }
 
@@ -32,12 +33,24 @@ type Source struct {
 	Gateways map[string]*Gateway
 }
 
-// Gateway is a bus gateway on a broker, ready to consume.
+// Gateway is a bus gateway, ready to use.
 type Gateway struct {
 	*BusGateway
 	Inlet
 	// Connector is the data source's, with this gateway's settings laid over it.
 	Connector adapter.Source
+}
+
+// Reads is what a gateway on a broker consumes.
+func (g *Gateway) Reads() adapter.Endpoint {
+	return adapter.Endpoint{Name: g.Endpoint, Settings: g.Connector}
+}
+
+// Holds reports whether a gateway keeps its deliveries back. The internal bus
+// cannot be left unread, so that is how a gateway on it pauses.
+func (p *Plan) Holds(gateway string) bool {
+	g := p.Gateways[gateway]
+	return g != nil && g.Paused && g.DataSource == ""
 }
 
 // Target is a subscription, ready to run.
@@ -63,6 +76,7 @@ type Inlet struct {
 type Candidate struct {
 	Subscription string
 	Conditions   []Condition
+	IsFilter     bool
 }
 
 // Condition is a route's condition or a subscription's filter.
@@ -107,10 +121,10 @@ func (p *Plan) CandidateFor(gateway string, target *Target) Candidate {
 	if target.Filter != nil {
 		candidate.Conditions = []Condition{filterOf(target.Subscription, gateway)}
 	}
-	if found, ok := p.Config[Ref{BusGateways, gateway}].(*BusGateway); ok {
+	if found := p.Gateways[gateway]; found != nil {
 		for i, route := range found.Routes {
 			if route.Subscription == target.Name {
-				candidate.Conditions = append(candidate.Conditions, conditionOf(found, i))
+				candidate.Conditions = append(candidate.Conditions, conditionOf(found.BusGateway, i))
 			}
 		}
 	}

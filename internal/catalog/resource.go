@@ -24,6 +24,7 @@ type InformationType struct {
 type DataSource struct {
 	Name                string         `json:"name" required:"true" doc:"A name of letters, digits, '.', '_' and '-'."`
 	Provider            string         `json:"provider" required:"true" doc:"The kind of broker."`
+	Paused              bool           `json:"paused,omitempty" doc:"Stops consuming. Deliveries through it go on."`
 	DedupeWindow        spec.Duration  `json:"dedupeWindow" default:"30d" doc:"How long a message's key is remembered; 0 turns deduplication off."`
 	DedupeScope         string         `json:"dedupeScope" default:"endpoint" enum:"endpoint,dataSource" doc:"Whether a key is unique for each endpoint or across all of them."`
 	MaxInFlightMessages int            `json:"maxInFlightMessages" default:"10000" min:"1" doc:"The most messages held in memory between the broker and the store."`
@@ -37,6 +38,7 @@ type BusGateway struct {
 	InformationType string         `json:"informationType" required:"true" doc:"The information type that its messages are read as. It never changes."`
 	DataSource      string         `json:"dataSource,omitempty" doc:"The data source to read. Leave out, with endpoint, to read the internal bus."`
 	Endpoint        string         `json:"endpoint,omitempty" doc:"What to read there, such as a queue."`
+	Paused          bool           `json:"paused,omitempty" doc:"Stops consuming or, on the internal bus, holds the deliveries that it routes."`
 	DedupeKey       *expr.Expr     `json:"dedupeKey,omitempty" doc:"An expression that replaces the broker's message id as the key."`
 	Settings        map[string]any `json:"settings,omitempty" doc:"Settings that override the data source's for this endpoint."`
 	Routes          []Route        `json:"routes,omitempty" doc:"Where its documents go. Every route that matches runs."`

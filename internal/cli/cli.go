@@ -3,6 +3,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 
@@ -15,9 +16,10 @@ type commands struct {
 	Apply    applyCommand     `cmd:"" help:"Apply a configuration file, all or nothing."`
 	Export   exportCommand    `cmd:"" help:"Print the configuration, with its secrets hidden."`
 	Send     sendCommand      `cmd:"" help:"Put documents on the internal bus."`
-	Source   sourceCommands   `cmd:"" help:"Look at a data source."`
+	Source   sourceCommands   `cmd:"" help:"Test, watch and pause a data source."`
+	Gateway  gatewayCommands  `cmd:"" help:"Pause a gateway."`
 	Exchange exchangeCommands `cmd:"" help:"Find and retry exchanges."`
-	Parked   parkedCommands   `cmd:"" help:"Look at parked messages."`
+	Parked   parkedCommands   `cmd:"" help:"Deal with parked messages."`
 }
 
 // terminal is what a command runs in.
@@ -44,4 +46,15 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		return 1
 	}
 	return 0
+}
+
+// forEach goes on past an argument that fails, and fails itself if any did.
+func forEach(arguments []string, do func(string) error) error {
+	var failures []error
+	for _, argument := range arguments {
+		if err := do(argument); err != nil {
+			failures = append(failures, fmt.Errorf("%s: %w", argument, err))
+		}
+	}
+	return errors.Join(failures...)
 }

@@ -80,15 +80,18 @@ func fetch[T any](c *client, t *terminal, r request) (reply T, err error) {
 
 // show prints a reply, for people or, with --json, as it is.
 func show[T any](c *client, t *terminal, r request, forPeople func(T)) error {
+	_, err := showAndKeep(c, t, r, forPeople)
+	return err
+}
+
+func showAndKeep[T any](c *client, t *terminal, r request, forPeople func(T)) (T, error) {
 	reply, err := fetch[T](c, t, r)
-	if err != nil {
-		return err
+	if err == nil && c.JSON {
+		err = t.printJSON(reply)
+	} else if err == nil {
+		forPeople(reply)
 	}
-	if c.JSON {
-		return t.printJSON(reply)
-	}
-	forPeople(reply)
-	return nil
+	return reply, err
 }
 
 // download writes a stored body to standard output, byte for byte.

@@ -115,11 +115,10 @@ func (c *exchangeShowCommand) Run(t *terminal) error {
 	if c.File != "" {
 		return c.download(t, path+"/"+c.File)
 	}
-	var shown api.Exchange
-	if err := show(&c.client, t, get(path), func(e api.Exchange) { shown = e }); err != nil || c.JSON {
+	shown, err := showAndKeep(&c.client, t, get(path), func(e api.Exchange) { printExchange(t, e) })
+	if err != nil || c.JSON {
 		return err
 	}
-	printExchange(t, shown)
 	if err := c.printFiles(t, path, map[string]*api.File{"input": &shown.Input, "output": shown.Output, "response": shown.Response}); err != nil {
 		return err
 	}

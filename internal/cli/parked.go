@@ -1,14 +1,17 @@
 package cli
 
 import (
+	"net/http"
 	"net/url"
 
 	"bitween/internal/api"
 )
 
 type parkedCommands struct {
-	List parkedListCommand `cmd:"" help:"List parked messages, newest first."`
-	Show parkedShowCommand `cmd:"" help:"Show a parked message."`
+	List   parkedListCommand   `cmd:"" help:"List parked messages, newest first."`
+	Show   parkedShowCommand   `cmd:"" help:"Show a parked message."`
+	Send   parkedSendCommand   `cmd:"" help:"Send parked messages into a gateway."`
+	Delete parkedDeleteCommand `cmd:"" help:"Delete parked messages for good."`
 }
 
 type parkedListCommand struct {
@@ -37,11 +40,38 @@ func (c *parkedShowCommand) Run(t *terminal) error {
 	if c.File != "" {
 		return c.download(t, path+"/"+c.File)
 	}
-	var p api.Parked
-	if err := show(&c.client, t, get(path), func(found api.Parked) { p = found }); err != nil || c.JSON {
+	parked, err := showAndKeep(&c.client, t, get(path), func(p api.Parked) {
+		t.printFields("Id", p.ID, "Reason", string(p.Reason)+": "+p.Detail, "Original", p.Original, "Parked", p.CreatedAt, "Gateway", p.Gateway,
+			"Data source", p.DataSource, "Endpoint", p.Endpoint, "Message id", p.MessageID, "Correlation id", p.CorrelationID, "Headers", p.Headers)
+	})
+	if err != nil || c.JSON {
 		return err
 	}
-	t.printFields("Id", p.ID, "Reason", string(p.Reason)+": "+p.Detail, "Original", p.Original, "Parked", p.CreatedAt, "Gateway", p.Gateway,
-		"Data source", p.DataSource, "Endpoint", p.Endpoint, "Message id", p.MessageID, "Correlation id", p.CorrelationID, "Headers", p.Headers)
-	return c.printFiles(t, path, map[string]*api.File{"input": &p.Input})
+	return c.printFiles(t, path, map[string]*api.File{"input": &parked.Input})
+}
+
+type parkedSendCommand struct {
+	IDs     []string `arg:"" name:"id" help:"The parked messages."`
+	Gateway string   `help:"Left out, the one that reads the endpoint that each came from."`
+	client
+}
+
+func (c *parkedSendCommand) Run(t *terminal) error {
+	return forEach(c.IDs, func(id string) error {
+		r := post("/parked/" + url.PathEscape(id) + "/send")
+		r.query = url.Values{"gateway": {c.Gateway}}
+		return c.submit(t, r, "was "+id)
+	})
+}
+
+type parkedDeleteCommand struct {
+	IDs []string `arg:"" name:"id" help:"The parked messages."`
+	client
+}
+
+func (c *parkedDeleteCommand) Run(t *terminal) error {
+	return forEach(c.IDs, func(id string) error {
+		_, err := c.do(t, request{method: http.MethodDelete, path: "/parked/" + url.PathEscape(id)})
+		return err
+	})
 }

@@ -55,6 +55,11 @@ func display(value any) string {
 			return ""
 		}
 		return v.Local().Format(time.DateTime)
+	case *int64:
+		if v == nil {
+			return "?"
+		}
+		return fmt.Sprint(*v)
 	case []string:
 		return printable(strings.Join(v, "; "), "")
 	case map[string]any:

@@ -23,18 +23,11 @@ type sendCommand struct {
 	client
 }
 
-// Run goes on past a file that fails, and fails itself if any did.
 func (c *sendCommand) Run(t *terminal) error {
 	if c.Key != "" && len(c.Files) > 1 {
 		return errors.New("--key is for one file; with several, all but the first would count as repeats")
 	}
-	var failures []error
-	for _, file := range c.Files {
-		if err := c.send(t, file); err != nil {
-			failures = append(failures, fmt.Errorf("%s: %w", file, err))
-		}
-	}
-	return errors.Join(failures...)
+	return forEach(c.Files, func(file string) error { return c.send(t, file) })
 }
 
 func (c *sendCommand) send(t *terminal, file string) (err error) {
@@ -48,15 +41,14 @@ func (c *sendCommand) send(t *terminal, file string) (err error) {
 		return err
 	}
 	r.header = http.Header{"Idempotency-Key": {c.Key}, "Content-Type": {cmp.Or(c.ContentType, mime.TypeByExtension(filepath.Ext(file)))}}
-	accepted, err := fetch[api.Accepted](&c.client, t, r)
-	switch {
-	case err != nil:
-		return err
-	case c.JSON:
-		err = t.printJSON(accepted)
-	default:
-		fmt.Fprintf(t.out, "%s  %-9s  %s\n", accepted.ID, cmp.Or(accepted.Status, "duplicate"), file)
-	}
+	return c.submit(t, r, file)
+}
+
+// submit makes a call that stores a document.
+func (c *client) submit(t *terminal, r request, label string) error {
+	accepted, err := showAndKeep(c, t, r, func(accepted api.Accepted) {
+		fmt.Fprintf(t.out, "%s  %-9s  %s\n", accepted.ID, cmp.Or(accepted.Status, "duplicate"), label)
+	})
 	if accepted.Status == exchange.Invalid {
 		return fmt.Errorf("stored as invalid: %s", accepted.Error)
 	}

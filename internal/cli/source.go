@@ -1,31 +1,111 @@
 package cli
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"net/url"
 
+	"bitween/internal/api"
+	"bitween/internal/catalog"
 	"bitween/internal/supervisor"
 )
 
 type sourceCommands struct {
-	Status sourceStatusCommand `cmd:"" help:"Show how a data source is doing."`
+	Test     sourceTestCommand     `cmd:"" help:"Check a data source and its gateways' endpoints, consuming nothing."`
+	Discover sourceDiscoverCommand `cmd:"" help:"List a broker's endpoints."`
+	Status   sourceStatusCommand   `cmd:"" help:"Show how a data source is doing."`
+	Pause    pauseCommand          `cmd:"" help:"Stop consuming from a data source."`
+	Resume   pauseCommand          `cmd:"" help:"Consume from it again."`
 }
 
-type sourceStatusCommand struct {
+// oneSource is embedded in each command about a data source.
+type oneSource struct {
 	Name string `arg:"" help:"The data source."`
 	client
 }
 
+func (c *oneSource) path(call string) string {
+	return "/data-sources/" + url.PathEscape(c.Name) + "/" + call
+}
+
+type sourceTestCommand struct {
+	oneSource
+	File string `short:"f" help:"Test it as this configuration file has it, without saving."`
+}
+
+func (c *sourceTestCommand) Run(t *terminal) error {
+	r, explain := post(c.path("test")), func(err error) error { return err }
+	if c.File != "" {
+		file, err := catalog.ReadFile(c.File)
+		if err != nil {
+			return err
+		}
+		explain = file.Explain
+		if err := c.describeUnsaved(file, &r); err != nil {
+			return explain(err)
+		}
+	}
+	tested, err := showAndKeep(&c.client, t, r, func(tested api.Tested) {
+		for _, check := range tested.Checks {
+			fmt.Fprintf(t.out, "%-8s %s: %s\n", check.Status, display(check.Name), display(check.Message))
+		}
+	})
+	if err == nil && !tested.OK {
+		return fmt.Errorf("the test failed on node %s", tested.Node)
+	}
+	return explain(err)
+}
+
+// describeUnsaved puts the file's data source, and its gateways' endpoints, in the request.
+func (c *sourceTestCommand) describeUnsaved(file *catalog.File, r *request) (err error) {
+	config, problems := catalog.Parse(file.Tree)
+	source := config[catalog.Ref{Kind: catalog.DataSources, Name: c.Name}]
+	if len(problems) > 0 || source == nil {
+		return cmp.Or(problems.Err(), fmt.Errorf("%s has no data source named %q", c.File, c.Name))
+	}
+	r.query = url.Values{}
+	for _, resource := range config {
+		if gateway, ok := resource.(*catalog.BusGateway); ok && gateway.DataSource == c.Name {
+			r.query.Add("endpoint", gateway.Endpoint)
+		}
+	}
+	r.body, err = json.Marshal(source)
+	return err
+}
+
+type sourceDiscoverCommand struct {
+	oneSource
+	Cursor string `help:"Go on from an earlier page."`
+}
+
+func (c *sourceDiscoverCommand) Run(t *terminal) error {
+	r := get(c.path("discover"))
+	r.query = url.Values{"cursor": {c.Cursor}}
+	return show(&c.client, t, r, func(found api.Discovered) {
+		printList(t, found.List, "No endpoint was found.", "ENDPOINT DEPTH GATEWAY", func(e api.FoundEndpoint) []any { return []any{e.Endpoint, e.Depth, e.Gateway} })
+	})
+}
+
+type sourceStatusCommand struct {
+	oneSource
+}
+
 func (c *sourceStatusCommand) Run(t *terminal) error {
-	return show(&c.client, t, get("/data-sources/"+url.PathEscape(c.Name)+"/status"), func(status supervisor.SourceStatus) {
+	return show(&c.client, t, get(c.path("status")), func(status supervisor.SourceStatus) {
 		t.printFields("State", status.State, "Since", status.Since, "Node", status.Node, "Reconnects", status.Reconnects, "Last error", describeIncident(status.LastError))
 		if len(status.Endpoints) == 0 {
 			return
 		}
 		fmt.Fprintln(t.out)
-		printTable(t, "ENDPOINT GATEWAY STATE RATE/S IN-FLIGHT RECEIVED DUPLICATES PARKED NO-KEY LAST-MESSAGE", status.Endpoints, func(e supervisor.EndpointStatus) []any {
-			return []any{e.Endpoint, e.Gateway, e.State, e.Rate, e.InFlight, e.Received, e.Duplicates, e.Parked, e.WithoutKey, e.LastMessageAt}
+		printTable(t, "ENDPOINT GATEWAY STATE DEPTH RATE/S IN-FLIGHT RECEIVED DUPLICATES PARKED NO-KEY LAST-MESSAGE", status.Endpoints, func(e supervisor.EndpointStatus) []any {
+			return []any{e.Endpoint, e.Gateway, e.State, e.Depth, e.Rate, e.InFlight, e.Received, e.Duplicates, e.Parked, e.WithoutKey, e.LastMessageAt}
 		})
+		for _, endpoint := range status.Endpoints {
+			if endpoint.Advice != "" {
+				fmt.Fprintf(t.out, "\n%s: %s\n", endpoint.Gateway, endpoint.Advice)
+			}
+		}
 	})
 }
 

@@ -8,6 +8,8 @@ type Arrival struct {
 	Work []Work
 	// Park, if its Reason is set, keeps the message without making a document of it.
 	Park Parking
+	// Unparks is the parked message that this arrival takes the place of, if any.
+	Unparks ID
 	// MayHaveLanded is set after a commit that failed: perhaps only its reply was lost.
 	MayHaveLanded bool
 }
@@ -22,6 +24,8 @@ const (
 	// Conflict is a caller's known key with another body. Nothing is stored.
 	Conflict
 	WasParked
+	// Gone is an arrival whose parked message someone else has sent or deleted.
+	Gone
 )
 
 // Verdict is the store's answer to an Arrival.

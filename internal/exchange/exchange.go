@@ -92,6 +92,7 @@ func (a Attempt) Retry(id ID) Attempt {
 // Work is an attempt that is owed.
 type Work struct {
 	Attempt
+	// Due is zero while a paused gateway holds the attempt.
 	Due time.Time
 	// Held says that this run has the attempt in memory, so that no other takes it.
 	Held bool

@@ -4,15 +4,18 @@ import (
 	"bitween/internal/adapter"
 	"bitween/internal/adapter/http"
 	"bitween/internal/adapter/rabbitmq"
+	"bitween/internal/adapter/sqs"
 )
 
 // Adapters is every outside system that Bitween speaks to.
 var Adapters = adapter.Registry{
 	Providers: map[string]adapter.Provider{
 		"rabbitmq": rabbitmq.Provider,
+		"sqs":      sqs.Provider,
 	},
 	Deliveries: map[string]adapter.Delivery{
 		"bitween.bus.rabbitmq": rabbitmq.Delivery,
+		"bitween.bus.sqs":      sqs.Delivery,
 		"bitween.http":         http.Delivery,
 	},
 }

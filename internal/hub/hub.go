@@ -71,7 +71,7 @@ func Run(ctx context.Context, options Options) (err error) {
 	defer chores.Wait()
 	defer stop()
 
-	server := &api.Server{Admin: admin, Store: db, Catalog: configuration, Intake: in, Pipeline: deliveries, Supervisor: sources}
+	server := &api.Server{Node: options.Node, Admin: admin, Store: db, Catalog: configuration, Intake: in, Pipeline: deliveries, Supervisor: sources}
 	return serve(ctx, listener, server.Handler())
 }
 
@@ -94,7 +94,8 @@ func loadCatalog(ctx context.Context, db *store.Store, options Options) (*catalo
 	if err != nil || options.Config == nil {
 		return configuration, err
 	}
-	changes, err := configuration.Apply(ctx, catalog.Edit{Tree: options.Config.Tree})
+	// A restart must not undo an operator's pause.
+	changes, err := configuration.Apply(ctx, catalog.Edit{Tree: options.Config.Tree, KeepPauses: true})
 	if len(changes) > 0 {
 		slog.Info("applied the configuration file", "changes", len(changes))
 	}

@@ -38,6 +38,18 @@ func (in *Intake) FromBus(informationType *catalog.Type, message exchange.Messag
 	return item
 }
 
+// FromParked prepares a parked message for a gateway, whatever its size. One
+// that was parked because of its key goes in without it: someone has looked.
+func (in *Intake) FromParked(parked *exchange.Parked, plan *catalog.Plan, gateway *catalog.Gateway) *Item {
+	item := in.newItem(exchange.Entry{Gateway: gateway.Name, DataSource: gateway.DataSource, Endpoint: gateway.Endpoint}, parked.Message)
+	item.Unparks = parked.ID
+	in.route(item, &gateway.Inlet)
+	if source := plan.Sources[gateway.DataSource]; source != nil && parked.Original.IsZero() {
+		item.Key = brokerKey(item, source, gateway, false)
+	}
+	return item
+}
+
 func (in *Intake) newItem(entry exchange.Entry, message exchange.Message) *Item {
 	return &Item{Arrival: exchange.Arrival{Document: &exchange.Document{ID: in.store.NewID(), Entry: entry, Message: message}}}
 }
@@ -64,8 +76,11 @@ func (in *Intake) route(item *Item, inlet *catalog.Inlet) {
 			continue
 		}
 		// A condition that failed is owed too: the pipeline runs it again and records the failure.
-		attempt := exchange.FirstAttempt(in.store.NewID(), document.ID, candidate.Subscription, gateway)
-		attempt.Undecided = !matched
-		item.Work, document.Status = append(item.Work, exchange.Work{Attempt: attempt, Due: time.Now()}), exchange.Routed
+		work := exchange.Work{Attempt: exchange.FirstAttempt(in.store.NewID(), document.ID, candidate.Subscription, gateway)}
+		work.Undecided = !matched
+		if candidate.IsFilter || !in.catalog.Plan().Holds(gateway) {
+			work.Due = time.Now()
+		}
+		item.Work, document.Status = append(item.Work, work), exchange.Routed
 	}
 }

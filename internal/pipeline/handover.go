@@ -27,6 +27,9 @@ func (p *Pipeline) Reserve(offers []Offer) {
 	defer p.mu.Unlock()
 	deadline := time.Now().Add(catchUpTime)
 	for _, offer := range offers {
+		if offer.Work.Due.IsZero() {
+			continue
+		}
 		l := p.lane(offer.Work.Subscription)
 		if !l.behind && !p.hasRoom(l, 0) && l.senders > 0 {
 			p.waitUntil(deadline, func() bool { return p.hasRoom(l, quarter) })
@@ -63,6 +66,10 @@ func (p *Pipeline) settle(offers []Offer, stored func(Offer) bool) {
 		case work.Held:
 			p.forget(p.held[work.ID])
 			work.Held = false
+		case work.Due.IsZero():
+			if !p.catalog.Plan().Holds(work.Gateway) { // resumed during the commit
+				p.requestSweep()
+			}
 		default:
 			// Even if nothing was stored: only a look at the store tells the lane that it has caught up.
 			l.expect(work.Due)

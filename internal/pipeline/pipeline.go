@@ -23,6 +23,7 @@ type Store interface {
 	ClaimDue(ctx context.Context, subscription string, count, bytes int) ([]exchange.Claim, time.Time, error)
 	FinishOwned(ctx context.Context, outcomes []*exchange.Outcome) error
 	ReleaseUnless(ctx context.Context, holds func(exchange.ID) bool) error
+	ResumeUnless(ctx context.Context, holds func(gateway string) bool) error
 	Waiting(ctx context.Context) (map[string]time.Time, error)
 	RetryNow(ctx context.Context, id exchange.ID) (exchange.Attempt, error)
 }
@@ -157,8 +158,9 @@ func (p *Pipeline) record() {
 const sweepInterval = time.Minute
 
 // sweepRegularly finds work that memory does not know of. There is some after
-// a start, and after a commit that seemed to fail but had landed.
+// a start, after a gateway resumes, and after a commit that seemed to fail but had landed.
 func (p *Pipeline) sweepRegularly() {
+	reconfigured := p.catalog.Watch()
 	for failures := 0; p.sending.Err() == nil; {
 		if err := p.sweep(); err != nil {
 			failures++
@@ -168,6 +170,7 @@ func (p *Pipeline) sweepRegularly() {
 		failures = 0
 		select {
 		case <-p.sweepSoon:
+		case <-reconfigured:
 		case <-time.After(sweepInterval):
 		case <-p.sending.Done():
 		}
@@ -182,6 +185,9 @@ func (p *Pipeline) sweep() error {
 		return p.held[id] != nil
 	})
 	p.claims.Unlock()
+	if err == nil {
+		err = p.store.ResumeUnless(p.sending, p.catalog.Plan().Holds)
+	}
 	if err != nil {
 		return err
 	}

@@ -11,11 +11,14 @@ import (
 // transaction, and says what became of each.
 func (s *Store) Accept(ctx context.Context, arrivals []*exchange.Arrival) (verdicts []exchange.Verdict, err error) {
 	err = s.db.write(ctx, func(w writer) error {
-		landed, err := s.findLanded(w, arrivals)
+		settled, err := s.findLanded(w, arrivals)
+		if err == nil {
+			err = unpark(w, arrivals, settled)
+		}
 		if err != nil {
 			return err
 		}
-		holders, err := s.claim(w, arrivals, landed)
+		holders, err := s.claim(w, arrivals, settled)
 		if err != nil {
 			return err
 		}
@@ -24,7 +27,7 @@ func (s *Store) Accept(ctx context.Context, arrivals []*exchange.Arrival) (verdi
 		work := make([]any, 0, len(arrivals)*len(workTable.columns))
 		var parked []any
 		for i, a := range arrivals {
-			if verdict, ok := landed[a.Document.ID]; ok {
+			if verdict, ok := settled[a.Document.ID]; ok {
 				verdicts[i] = verdict
 				continue
 			}
@@ -55,11 +58,11 @@ func judge(a *exchange.Arrival, holders map[exchange.KeyHash]exchange.Holder) ex
 
 // claim returns who holds each of the arrivals' keys once the first arrival
 // with each key has made its claim.
-func (s *Store) claim(w writer, arrivals []*exchange.Arrival, landed map[exchange.ID]exchange.Verdict) (map[exchange.KeyHash]exchange.Holder, error) {
+func (s *Store) claim(w writer, arrivals []*exchange.Arrival, settled map[exchange.ID]exchange.Verdict) (map[exchange.KeyHash]exchange.Holder, error) {
 	holders := make(map[exchange.KeyHash]exchange.Holder, len(arrivals))
 	claims := make([]keyClaim, 0, len(arrivals))
 	for _, a := range arrivals {
-		if _, done := landed[a.Document.ID]; done || a.Key == nil {
+		if _, done := settled[a.Document.ID]; done || a.Key == nil {
 			continue
 		}
 		if _, claimed := holders[a.Key.Hash]; !claimed {
@@ -82,10 +85,10 @@ func (s *Store) findLanded(r reader, arrivals []*exchange.Arrival) (map[exchange
 			unsure = append(unsure, a.Document.ID.Number)
 		}
 	}
-	if len(unsure) == 0 {
-		return nil, nil
-	}
 	landed := map[exchange.ID]exchange.Verdict{}
+	if len(unsure) == 0 {
+		return landed, nil
+	}
 	among, ids := s.db.oneOf("id", unsure)
 	var p exchange.Parked
 	return landed, errors.Join(
@@ -95,4 +98,19 @@ func (s *Store) findLanded(r reader, arrivals []*exchange.Arrival) (map[exchange
 		scanEach(r, `SELECT `+parkedColumns+` FROM parked WHERE `+among, []any{ids}, s.parkedTargets(&p), func() {
 			landed[p.ID] = exchange.Verdict{Fate: exchange.WasParked, Parking: p.Parking}
 		}))
+}
+
+// unpark removes the parked messages that arrivals replace, and settles the arrivals that find theirs gone.
+func unpark(w writer, arrivals []*exchange.Arrival, settled map[exchange.ID]exchange.Verdict) error {
+	for _, a := range arrivals {
+		if _, done := settled[a.Document.ID]; done || a.Unparks.IsZero() {
+			continue
+		}
+		if removed, err := w.exec(`DELETE FROM parked WHERE id = ?`, a.Unparks.Number); err != nil {
+			return err
+		} else if removed == 0 {
+			settled[a.Document.ID] = exchange.Verdict{Fate: exchange.Gone}
+		}
+	}
+	return nil
 }

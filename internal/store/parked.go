@@ -23,3 +23,12 @@ func (s *Store) GetParked(ctx context.Context, id exchange.ID) (parked exchange.
 	err = s.readOne(ctx, `SELECT `+parkedColumns+`, body FROM parked WHERE id = ?`, []any{s.numberOf(id)}, append(s.parkedTargets(&parked), &parked.Body)...)
 	return parked, err
 }
+
+// DeleteParked deletes a parked message for good.
+func (s *Store) DeleteParked(ctx context.Context, id exchange.ID) error {
+	deleted, err := s.execute(ctx, `DELETE FROM parked WHERE id = ?`, s.numberOf(id))
+	if err == nil && deleted == 0 {
+		return exchange.ErrNotFound
+	}
+	return err
+}

@@ -77,7 +77,7 @@ func (s *Store) attemptTargets(a *exchange.Attempt) []any {
 var workTable = newTable("work", attemptColumns+", sent_digest, due_at, owner")
 
 func (s *Store) appendWork(values []any, w *exchange.Work) []any {
-	return append(appendAttempt(values, &w.Attempt), number(int64(w.SentDigest)), w.Due.UnixMilli(), number(flag(w.Held)*s.run))
+	return append(appendAttempt(values, &w.Attempt), number(int64(w.SentDigest)), millis(w.Due), number(flag(w.Held)*s.run))
 }
 
 const resultColumns = "status, finished_at, failure, notes, passed_through"

@@ -94,6 +94,13 @@ func number(value int64) any {
 	return value
 }
 
+func millis(t time.Time) any {
+	if t.IsZero() {
+		return nil
+	}
+	return t.UnixMilli()
+}
+
 func flag(value bool) int64 {
 	if value {
 		return 1

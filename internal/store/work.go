@@ -107,6 +107,19 @@ func (s *Store) ReleaseUnless(ctx context.Context, holds func(exchange.ID) bool)
 	return err
 }
 
+// ResumeUnless makes due the work of each gateway that no longer holds it.
+func (s *Store) ResumeUnless(ctx context.Context, holds func(gateway string) bool) error {
+	const step = 10_000 // so that a long pause's backlog does not keep others from the writer
+	gateways, err := readColumn[string](ctx, s, `SELECT DISTINCT gateway FROM work WHERE due_at IS NULL`)
+	for _, gateway := range gateways {
+		for resumed := int64(step); resumed == step && err == nil && !holds(gateway); {
+			resumed, err = s.execute(ctx, `UPDATE work SET due_at = ? WHERE id IN (SELECT id FROM work WHERE due_at IS NULL AND gateway = ? ORDER BY id LIMIT ?)`,
+				time.Now().UnixMilli(), gateway, step)
+		}
+	}
+	return err
+}
+
 // Waiting returns, for each subscription with work that nobody owns, when the first of it is due.
 func (s *Store) Waiting(ctx context.Context) (map[string]time.Time, error) {
 	// It hops from one subscription to the next in the index, so a long backlog costs nothing.

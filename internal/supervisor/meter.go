@@ -23,33 +23,44 @@ type meter struct {
 	lastParkedLog time.Time
 }
 
-func (m *meter) enter(state EndpointState, err error) {
+// enter reports whether the state is a new one.
+func (m *meter) enter(state EndpointState, err error) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.setState(state)
 	if err != nil {
 		m.status.LastError = newIncident(err)
 	}
+	if m.status.State == state {
+		return false
+	}
+	m.status.State, m.status.Since = state, time.Now().UTC()
+	return true
 }
 
-func (m *meter) setState(state EndpointState) {
-	if m.status.State != state {
-		m.status.State, m.status.Since = state, time.Now().UTC()
+func (m *meter) consuming()           { m.enter(Consuming, nil) }
+func (m *meter) fail(err error) bool  { return m.enter(Failing, err) }
+func (m *meter) stall(err error) bool { return m.enter(Holding, err) }
+
+// recover ends one kind of trouble, and leaves another standing.
+func (m *meter) recover(from EndpointState) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.status.State == from {
+		m.status.State, m.status.Since = Consuming, time.Now().UTC()
 	}
 }
 
-func (m *meter) consuming()      { m.enter(Consuming, nil) }
-func (m *meter) fail(err error)  { m.enter(Failing, err) }
-func (m *meter) stall(err error) { m.enter(Holding, err) }
+func (m *meter) advise(advice string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.status.Advice = advice
+}
 
 // stored counts a commit. It returns a parked item to log, at most one a second.
 func (m *meter) stored(items []*intake.Item) (toLog *intake.Item) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	now := time.Now()
-	if m.status.State == Holding {
-		m.setState(Consuming)
-	}
 	m.status.LastMessageAt = now.UTC()
 	m.status.Received += int64(len(items))
 	slot := &m.perSecond[now.Unix()%int64(len(m.perSecond))]

@@ -22,7 +22,8 @@ type Outlets struct {
 
 type outlet struct {
 	*link
-	borrowers sync.WaitGroup
+	borrowers  sync.WaitGroup
+	depthCache depthCache
 }
 
 // NewOutlets has no connection yet.

@@ -62,6 +62,7 @@ func (r *reader) run(previous *reader) {
 	if previous != nil {
 		<-previous.done
 	}
+	r.meter.advise("")
 	for failures := 1; !r.stopping(); failures++ {
 		connection, err := r.source.link.await(r.taking, true)
 		if err != nil {
@@ -92,7 +93,7 @@ var stageLimit = batch.Limit[*passage]{Items: intake.CommitItems, Bytes: intake.
 // consume runs one consumer until it breaks or the reader stops. Its stages
 // run side by side, and each keeps the broker's order.
 func (r *reader) consume(connection adapter.Connection) error {
-	consumer, err := connection.Consume(r.taking, r.endpoint, r.gateway.Connector)
+	consumer, err := connection.Consume(r.taking, r.gateway.Reads())
 	if err != nil {
 		return err
 	}
@@ -103,19 +104,17 @@ func (r *reader) consume(connection adapter.Connection) error {
 	intact, breakOff := context.WithCancelCause(r.holding)
 	defer breakOff(nil)
 	var stages sync.WaitGroup
-	stage := func(do func([]*passage) error, next *batch.Queue[*passage]) *batch.Queue[*passage] {
+	stage := func(do func([]*passage), next *batch.Queue[*passage]) *batch.Queue[*passage] {
 		queue := batch.NewQueue[*passage]()
 		stages.Go(func() {
 			for passages := range queue.Batches(stageLimit) {
 				if intact.Err() == nil {
-					if err := do(passages); err != nil {
-						breakOff(err)
-					}
+					do(passages)
 				}
-				if intact.Err() != nil || next == nil {
-					r.count(passages, -1)
-				} else {
+				if intact.Err() == nil && next != nil {
 					next.Put(passages...)
+				} else {
+					r.count(passages, -1)
 				}
 			}
 			if next != nil {
@@ -124,9 +123,13 @@ func (r *reader) consume(connection adapter.Connection) error {
 		})
 		return queue
 	}
-	stored := stage(func(passages []*passage) error { return acknowledge(intact, consumer, passages) }, nil)
-	prepared := stage(r.commit, stored)
-	received := stage(func(passages []*passage) error { return r.prepare(intact, passages) }, prepared)
+	stored := stage(func(passages []*passage) { r.acknowledge(intact, consumer, passages) }, nil)
+	prepared := stage(func(passages []*passage) {
+		if err := r.commit(passages); err != nil {
+			breakOff(err)
+		}
+	}, stored)
+	received := stage(func(passages []*passage) { r.prepare(intact, passages) }, prepared)
 
 	receiving, stopReceiving := context.WithCancel(intact)
 	defer context.AfterFunc(r.taking, stopReceiving)()
@@ -157,14 +160,15 @@ func (r *reader) count(passages []*passage, sign int) {
 	r.meter.inFlight.Add(int64(sign * len(passages)))
 }
 
-func (r *reader) prepare(ctx context.Context, passages []*passage) error {
+func (r *reader) prepare(ctx context.Context, passages []*passage) {
 	for _, p := range passages {
 		if ctx.Err() != nil {
-			return ctx.Err()
+			return
 		}
-		p.item = r.intake.FromBroker(r.dataSource, r.endpoint, &p.Incoming)
+		if p.item = r.intake.FromBroker(r.dataSource, r.endpoint, &p.Incoming); p.Advice != "" {
+			r.meter.advise(p.Advice)
+		}
 	}
-	return nil
 }
 
 // commit keeps trying, even after the connection is lost. That keeps this
@@ -178,6 +182,7 @@ func (r *reader) commit(passages []*passage) error {
 	for failures := 1; ; failures++ {
 		err := r.intake.Commit(r.holding, items...)
 		if err == nil {
+			r.meter.recover(Holding)
 			if parked := r.meter.stored(items); parked != nil {
 				r.log.Warn("parked a message", "reason", parked.Verdict.Reason, "id", parked.Document.ID.String())
 			}
@@ -186,17 +191,22 @@ func (r *reader) commit(passages []*passage) error {
 		if r.holding.Err() != nil {
 			return err
 		}
-		if r.meter.stall(fmt.Errorf("holding messages until the store works again: %w", err)); failures == 1 {
+		if r.meter.stall(fmt.Errorf("holding messages until the store works again: %w", err)) {
 			r.log.Error("cannot store messages; holding them and trying again", "error", err)
 		}
 		backoff.Store.Wait(r.holding, failures)
 	}
 }
 
-func acknowledge(ctx context.Context, consumer adapter.Consumer, passages []*passage) error {
+// acknowledge shows a failure in the status. Deduplication would otherwise hide a queue that never drains.
+func (r *reader) acknowledge(ctx context.Context, consumer adapter.Consumer, passages []*passage) {
 	receipts := make([]adapter.Receipt, len(passages))
 	for i, p := range passages {
 		receipts[i] = p.Receipt
 	}
-	return consumer.Ack(ctx, receipts)
+	if err := consumer.Ack(ctx, receipts); err == nil {
+		r.meter.recover(Failing)
+	} else if ctx.Err() == nil && r.meter.fail(fmt.Errorf("stored messages could not be acknowledged, and will come again: %w", err)) {
+		r.log.Warn("cannot acknowledge", "error", err)
+	}
 }

@@ -6,8 +6,10 @@ package supervisor
 
 import (
 	"context"
+	"log/slog"
 	"reflect"
 	"sync"
+	"time"
 
 	"bitween/internal/adapter"
 	"bitween/internal/catalog"
@@ -24,8 +26,9 @@ type Supervisor struct {
 	mu      sync.Mutex
 	sources map[string]*source
 	// readers outlive their source's restarts, so that the next reader of an endpoint waits for the last.
-	readers map[address]*reader
-	running sync.WaitGroup
+	readers     map[address]*reader
+	pausedSince map[catalog.Ref]time.Time
+	running     sync.WaitGroup
 }
 
 type address struct{ dataSource, endpoint string }
@@ -65,8 +68,9 @@ func (s *Supervisor) follow(plan *catalog.Plan) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.outlets.follow(plan)
+	s.notePauses(plan)
 	for name, running := range s.sources {
-		if wanted := plan.Sources[name]; wanted == nil || !sameConnection(running.settings, wanted) || !sameLimits(running.settings, wanted) {
+		if wanted := plan.Sources[name]; wanted == nil || wanted.Paused || !sameConnection(running.settings, wanted) || !sameLimits(running.settings, wanted) {
 			s.retire(name)
 		}
 	}
@@ -74,19 +78,36 @@ func (s *Supervisor) follow(plan *catalog.Plan) {
 		switch gateway := plan.GatewayAt(at.dataSource, at.endpoint); {
 		case gateway == nil:
 			r.stop(handBack)
-		case r.source != s.sources[at.dataSource] || !reflect.DeepEqual(r.gateway.Settings, gateway.Settings):
+		case gateway.Paused || r.source != s.sources[at.dataSource] || !reflect.DeepEqual(r.gateway.Settings, gateway.Settings):
 			r.stop(drain)
 		}
 	}
 	for name, wanted := range plan.Sources {
+		if wanted.Paused {
+			continue
+		}
 		if s.sources[name] == nil {
 			budget := adapter.NewBudget(wanted.MaxInFlightMessages, int(wanted.MaxInFlightBytes))
 			s.sources[name] = &source{settings: wanted, budget: budget, link: startLink(wanted, adapter.ConnectOptions{Name: "bitween " + s.node + " consuming", Budget: budget})}
 		}
 		for endpoint, gateway := range wanted.Gateways {
-			if at := (address{name, endpoint}); s.readers[at] == nil || s.readers[at].stopping() {
+			if at := (address{name, endpoint}); !gateway.Paused && (s.readers[at] == nil || s.readers[at].stopping()) {
 				s.startReader(at, gateway)
 			}
+		}
+	}
+}
+
+func (s *Supervisor) notePauses(plan *catalog.Plan) {
+	earlier := s.pausedSince
+	s.pausedSince = map[catalog.Ref]time.Time{}
+	for ref, resource := range plan.Config {
+		if !catalog.IsPaused(resource) {
+			continue
+		}
+		if s.pausedSince[ref] = earlier[ref]; earlier[ref].IsZero() {
+			s.pausedSince[ref] = time.Now().UTC()
+			slog.Info("paused", "resource", ref.Path())
 		}
 	}
 }
@@ -107,7 +128,8 @@ func (s *Supervisor) startReader(at address, gateway *catalog.Gateway) {
 		r.run(previous)
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if s.readers[at] == r {
+		// A paused gateway's reader stays, for its counts.
+		if s.readers[at] == r && s.catalog.Plan().GatewayAt(at.dataSource, at.endpoint) == nil {
 			delete(s.readers, at)
 		}
 	})

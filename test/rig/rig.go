@@ -79,7 +79,7 @@ func TempDir(t T) string {
 }
 
 // patience is far more than anything should take: it only turns a hang into a failure.
-const patience = 3 * time.Minute
+const patience = 90 * time.Second
 
 // Await polls until observe gives want.
 func Await[V comparable](t T, what string, want V, observe func() V) {

@@ -81,7 +81,7 @@ func (r *RabbitMQ) Start(ctx context.Context) error {
 	}
 	if err := r.awaitAMQP(ctx, broker); err != nil {
 		broker.kill()
-		return fmt.Errorf("start RabbitMQ: %w; its log ends:\n%s", err, r.logTail())
+		return fmt.Errorf("start RabbitMQ: %w; its log ends:\n%s", err, logTail(r.log))
 	}
 	r.broker = broker
 	return nil
@@ -95,7 +95,7 @@ func (r *RabbitMQ) Halt() error {
 	err := r.broker.terminate(patience)
 	r.broker = nil
 	if err != nil {
-		return fmt.Errorf("halt RabbitMQ: %w; its log ends:\n%s", err, r.logTail())
+		return fmt.Errorf("halt RabbitMQ: %w; its log ends:\n%s", err, logTail(r.log))
 	}
 	return nil
 }
@@ -154,9 +154,9 @@ func answers(address string) bool {
 	return err == nil
 }
 
-func (r *RabbitMQ) logTail() string {
+func logTail(file *os.File) string {
 	const tailLines = 40
-	log, err := os.ReadFile(r.log.Name())
+	log, err := os.ReadFile(file.Name())
 	if err != nil {
 		return err.Error()
 	}

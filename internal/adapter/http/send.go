@@ -7,7 +7,6 @@ import (
 	"io"
 	"net"
 	nethttp "net/http"
-	"net/url"
 	"time"
 
 	"bitween/internal/adapter"
@@ -60,9 +59,9 @@ func (s *Settings) httpClient() (*nethttp.Client, error) {
 			return nil, err
 		}
 		s.client = &nethttp.Client{
-			CheckRedirect: func(*nethttp.Request, []*nethttp.Request) error { return nethttp.ErrUseLastResponse },
+			CheckRedirect: adapter.NoRedirects,
 			Transport: &nethttp.Transport{
-				DialContext:     (&net.Dialer{Control: guardDial, Timeout: s.Timeout.Std()}).DialContext,
+				DialContext:     (&net.Dialer{Control: adapter.GuardDial, Timeout: s.Timeout.Std()}).DialContext,
 				TLSClientConfig: config, TLSHandshakeTimeout: s.Timeout.Std(), ForceAttemptHTTP2: true,
 				HTTP2:               &nethttp.HTTP2Config{SendPingTimeout: 15 * time.Second},
 				MaxIdleConnsPerHost: parallel, IdleConnTimeout: 90 * time.Second,
@@ -100,16 +99,12 @@ func judge(status int) error {
 	return exchange.Fail(kind, "the receiver answered %d %s%s", status, nethttp.StatusText(status), hint).WithStatus(status)
 }
 
-// explainTransport leaves out the URL, which the library's errors quote with its query.
 func explainTransport(err error) *exchange.Failure {
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		err = wrapped.Err
-	}
 	kind := exchange.Unconfirmed
-	if errors.Is(err, errForbiddenAddress) {
+	if errors.Is(err, adapter.ErrForbiddenAddress) {
 		kind = exchange.Misconfigured
 	} else if network, ok := errors.AsType[*net.OpError](err); ok && network.Op == "dial" {
 		kind = exchange.Unreachable
 	}
-	return exchange.Fail(kind, "%s", err)
+	return exchange.Fail(kind, "%s", adapter.WithoutURL(err))
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"errors"
 	nethttp "net/http"
-	"net/url"
 	"strings"
 	"sync"
 
@@ -65,7 +64,7 @@ func (s *Settings) Check() (problems spec.Problems) {
 		problems.Add("url", "%s", err)
 	}
 	if s.OAuth2 != nil {
-		if err := checkURL(s.OAuth2.TokenURL); err != nil {
+		if err := adapter.CheckWebURL(s.OAuth2.TokenURL); err != nil {
 			problems.Add("oauth2.tokenUrl", "%s", err)
 		}
 	}
@@ -102,15 +101,5 @@ func checkURLTemplate(template expr.Template) error {
 		}
 		sample.WriteString("x")
 	}
-	return checkURL(sample.String())
-}
-
-func checkURL(address string) error {
-	switch parsed, err := url.Parse(address); {
-	case !strings.HasPrefix(strings.ToLower(address), "http://") && !strings.HasPrefix(strings.ToLower(address), "https://"):
-		return errors.New("must start with http:// or https://")
-	case err != nil || parsed.Hostname() == "" || strings.Contains(parsed.RawQuery, " "):
-		return errors.New("is not a valid URL; check the host, and percent-encode spaces and special characters")
-	}
-	return nil
+	return adapter.CheckWebURL(sample.String())
 }

@@ -30,6 +30,7 @@ const (
 // connection leaves the library's own recovery off: it reuses channels, so a
 // late acknowledgement could hit another message.
 type connection struct {
+	host   string
 	amqp   *amqp.Connection
 	socket *socket
 	alive  context.Context
@@ -43,6 +44,14 @@ type connection struct {
 
 // Connect implements adapter.Source.
 func (s *Settings) Connect(ctx context.Context, options adapter.ConnectOptions) (adapter.Connection, error) {
+	c, failure := s.connect(ctx, options)
+	if failure != nil {
+		return nil, failure
+	}
+	return c, nil
+}
+
+func (s *Settings) connect(ctx context.Context, options adapter.ConnectOptions) (*connection, *exchange.Failure) {
 	var reasons []string
 	kind := exchange.Unreachable
 	for _, address := range s.URL {
@@ -76,7 +85,7 @@ func (s *Settings) connectTo(ctx context.Context, host string, uri amqp.URI, log
 	if err != nil {
 		return nil, err
 	}
-	c := &connection{socket: newSocket(conn, options.Budget, max(connectTimeout, 2*s.Heartbeat.Std()))}
+	c := &connection{host: host, socket: newSocket(conn, options.Budget, max(connectTimeout, 2*s.Heartbeat.Std()))}
 	defer context.AfterFunc(ctx, func() { c.socket.fail(context.Cause(ctx)) })()
 	properties := amqp.NewConnectionProperties()
 	properties.SetClientConnectionName(options.Name)
@@ -109,18 +118,17 @@ func (s *Settings) dial(ctx context.Context, host string, uri amqp.URI) (net.Con
 }
 
 func explainHandshake(err, timedOut error, vhost string) error {
-	refusal, _ := errors.AsType[*amqp.Error](err)
 	switch {
 	case timedOut != nil:
 		return timedOut
 	case errors.Is(err, amqp.ErrSASL):
 		return exchange.Fail(exchange.Unauthorized, "the broker does not offer this kind of login; for a client certificate, enable rabbitmq_auth_mechanism_ssl or give a user")
-	case errors.Is(err, amqp.ErrCredentials) || refusal != nil && refusal.Server && refusal.Code == amqp.AccessRefused:
+	case errors.Is(err, amqp.ErrCredentials) || hasCode(err, amqp.AccessRefused):
 		return exchange.Fail(exchange.Unauthorized, "the login was refused; check the user name and password")
 	case errors.Is(err, amqp.ErrVhost):
 		return exchange.Fail(exchange.Unauthorized, "no access to the virtual host %q", vhost)
-	case refusal != nil && refusal.Server && refusal.Code == amqp.NotAllowed:
-		return exchange.Fail(exchange.Unauthorized, "%s", refusal.Reason)
+	case hasCode(err, amqp.NotAllowed):
+		return exchange.Fail(exchange.Unauthorized, "%s; check the virtual host and the user's permissions on it", plain(err))
 	}
 	return fmt.Errorf("no AMQP greeting; check the port, amqp:// against amqps://, and whether a client certificate is needed: %w", plain(err))
 }

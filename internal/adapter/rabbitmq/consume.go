@@ -29,8 +29,8 @@ type consumer struct {
 }
 
 // Consume implements adapter.Connection. It needs only the right to read the queue, unless asked to declare it.
-func (c *connection) Consume(ctx context.Context, queue string, settings adapter.Source) (adapter.Consumer, error) {
-	s := settings.(*Settings).QueueSettings
+func (c *connection) Consume(ctx context.Context, endpoint adapter.Endpoint) (adapter.Consumer, error) {
+	queue, s := endpoint.Name, endpoint.Settings.(*Settings).QueueSettings
 	return within(ctx, func() (*consumer, error) {
 		channel, err := c.amqp.Channel()
 		if err != nil {
@@ -80,11 +80,11 @@ func within[T any](ctx context.Context, call func() (T, error), discard func(T))
 }
 
 func explainQueue(err error) error {
-	switch refusal, _ := errors.AsType[*amqp.Error](err); {
-	case refusal != nil && refusal.Code == amqp.NotFound:
-		return fmt.Errorf("%s; create it, or correct the name", refusal.Reason)
-	case refusal != nil && refusal.Code == amqp.AccessRefused:
-		return fmt.Errorf("%s; the user needs the read permission on the queue, and more to declare it", refusal.Reason)
+	switch {
+	case hasCode(err, amqp.NotFound):
+		return fmt.Errorf("%w; create it, or correct the name", plain(err))
+	case hasCode(err, amqp.AccessRefused):
+		return fmt.Errorf("%w; the user needs the read permission on the queue, and more to declare it", plain(err))
 	}
 	return plain(err)
 }

@@ -30,7 +30,7 @@ func incoming(d *amqp.Delivery) adapter.Incoming {
 // Headers that RabbitMQ and its plugins add or act on. Producers use other x- names freely, and those travel on.
 var (
 	brokerHeaders = []string{
-		"CC", "BCC", "timestamp_in_ms", "x-death", "x-delivery-count", "x-acquired-count", "x-delay",
+		adapter.MessageIDHeader, "CC", "BCC", "timestamp_in_ms", "x-death", "x-delivery-count", "x-acquired-count", "x-delay",
 		"x-received-from", "x-routed-by", "x-exchange", "x-routing-key", "x-cc", "x-deduplication-header", "x-cache-ttl",
 	}
 	brokerHeaderPrefixes = []string{"x-first-death-", "x-last-death-", "x-stream-", "x-shovelled", "x-opt-", "x-amqp-", "x-mqtt-"}

@@ -41,6 +41,8 @@ type Settings struct {
 	Vhost     string        `json:"vhost" doc:"Replaces the URL's virtual host."`
 	Heartbeat spec.Duration `json:"heartbeat" default:"10s" min:"1s" max:"10m" doc:"A connection that is silent for twice this long counts as lost."`
 	TLS       adapter.TLS   `json:"tls" doc:"For amqps. With a client certificate and no user, the certificate logs in (SASL EXTERNAL)."`
+
+	ManagementURL string `json:"managementUrl" secret:"url" doc:"The management API, such as http://host:15672, for Discover to list every queue. It logs in as the same user unless it names another."`
 	QueueSettings
 }
 
@@ -85,6 +87,11 @@ func (s *Settings) Check() (problems spec.Problems) {
 			problems.Add("url", "names several hosts; give a list of URLs instead")
 		case uri.Scheme == "amqp" && s.TLS != adapter.TLS{}:
 			problems.Add("url", "must start with amqps:// for the tls settings to apply")
+		}
+	}
+	if s.ManagementURL != "" {
+		if err := adapter.CheckWebURL(s.ManagementURL); err != nil {
+			problems.Add("managementUrl", "%s", err)
 		}
 	}
 	return problems

@@ -68,11 +68,12 @@ CREATE TABLE work (
     attempt      BIGINT NOT NULL,
     undecided    BIGINT NOT NULL,
     sent_digest  BIGINT,
-    due_at       BIGINT NOT NULL,
+    due_at       BIGINT, -- NULL while a paused gateway holds it
     owner        BIGINT -- the run that has it in memory
 );
--- Both are partial, so work that goes straight from intake to delivery touches neither.
+-- All are partial, so work that goes straight from intake to delivery touches none.
 CREATE INDEX work_waiting ON work (subscription, due_at, id) WHERE owner IS NULL;
+CREATE INDEX work_paused ON work (gateway) WHERE due_at IS NULL;
 CREATE UNIQUE INDEX work_one_retry_per_chain ON work (chain) WHERE attempt > 1;
 
 CREATE TABLE parked (

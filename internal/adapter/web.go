@@ -1,0 +1,73 @@
+package adapter
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// ErrForbiddenAddress is GuardDial's refusal.
+var ErrForbiddenAddress = errors.New("link-local and cloud metadata addresses are refused")
+
+// metadataAddresses are the metadata services that lie outside the link-local ranges.
+var metadataAddresses = []netip.Prefix{
+	netip.MustParsePrefix("fd00:ec2::/32"),      // AWS
+	netip.MustParsePrefix("fd20:ce::254/128"),   // Google Cloud
+	netip.MustParsePrefix("168.63.129.16/32"),   // Azure
+	netip.MustParsePrefix("100.100.100.200/32"), // Alibaba Cloud
+	netip.MustParsePrefix("192.0.0.192/32"),     // Oracle Cloud
+}
+
+// nat64 addresses end in the IPv4 address that they reach.
+var nat64 = netip.MustParsePrefix("64:ff9b::/96")
+
+// checkAddress judges the address that a name resolved to. Loopback and
+// private networks pass: that is where a company's own systems are.
+func checkAddress(address netip.Addr) error {
+	address = address.WithZone("").Unmap()
+	if nat64.Contains(address) {
+		address = netip.AddrFrom4([4]byte(address.AsSlice()[12:]))
+	}
+	isMetadata := slices.ContainsFunc(metadataAddresses, func(prefix netip.Prefix) bool { return prefix.Contains(address) })
+	if isMetadata || address.IsLinkLocalUnicast() || address.IsLinkLocalMulticast() {
+		return fmt.Errorf("%w: %s", ErrForbiddenAddress, address)
+	}
+	return nil
+}
+
+// GuardDial is a net.Dialer's Control, which runs just before each
+// connection is made, after any name is resolved.
+func GuardDial(_, hostPort string, _ syscall.RawConn) error {
+	address, err := netip.ParseAddrPort(hostPort)
+	if err != nil {
+		return err
+	}
+	return checkAddress(address.Addr())
+}
+
+// CheckWebURL says what is wrong with an http or https URL, without quoting it: it may hold secrets.
+func CheckWebURL(address string) error {
+	switch parsed, err := url.Parse(address); {
+	case !strings.HasPrefix(strings.ToLower(address), "http://") && !strings.HasPrefix(strings.ToLower(address), "https://"):
+		return errors.New("must start with http:// or https://")
+	case err != nil || parsed.Hostname() == "" || strings.Contains(parsed.RawQuery, " "):
+		return errors.New("is not a valid URL; check the host, and percent-encode spaces and special characters")
+	}
+	return nil
+}
+
+// WithoutURL strips the URL, and so its query, from an error of an HTTP client.
+func WithoutURL(err error) error {
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		return wrapped.Err
+	}
+	return err
+}
+
+// NoRedirects is an http.Client's CheckRedirect: a redirect could take secrets to another host.
+func NoRedirects(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
