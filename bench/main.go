@@ -7,6 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"log"
+	"maps"
 	"os"
 	"slices"
 	"text/tabwriter"
@@ -53,11 +54,19 @@ func main() {
 	}
 	messages, rounds := flag.Int("messages", 60_000, "orders in each run"), flag.Int("rounds", 3, "runs of each program")
 	flag.Parse()
-	rig.Main(func(t *rig.Program) { compare(t, makeOrders(*messages), *rounds) })
+	workloads := map[string]func(t *rig.Program, binary, url string){
+		"relay":   func(t *rig.Program, binary, url string) { compare(t, binary, url, makeOrders(*messages), *rounds) },
+		"large":   drainLarge,
+		"changes": timeChanges,
+	}
+	workload := workloads[cmp.Or(flag.Arg(0), "relay")]
+	if workload == nil {
+		log.Fatal("the workloads are ", slices.Sorted(maps.Keys(workloads)))
+	}
+	rig.Main(func(t *rig.Program) { workload(t, rig.Build(t), rig.SharedBroker(t).URL) })
 }
 
-func compare(t *rig.Program, orders []amqp.Publishing, rounds int) {
-	binary, url := rig.Build(t), rig.SharedBroker(t).URL
+func compare(t *rig.Program, binary, url string, orders []amqp.Publishing, rounds int) {
 	self, err := os.Executable()
 	rig.Check(t, err)
 	contenders := []contender{

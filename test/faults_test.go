@@ -4,7 +4,6 @@ import (
 	"database/sql"
 	"fmt"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
@@ -159,11 +158,13 @@ func TestMemoryAlarmBlocksOnlySending(t *testing.T) {
 	require.Zero(t, r.hub.Count("status=failed"))
 	require.Zero(t, r.hub.Terminate(), "it drained by itself")
 
+	// Moving to another broker frees the sends that wait for this one.
+	r.hub.Start().AwaitState("shop", supervisor.Blocked)
+	healthy := rig.NewBroker(t, amqpURL)
+	r.url = amqpURL
+	healthy.Declare(r.out, nil)
+	r.hub.Apply(r.config())
+	r.hub.AwaitCount("status=succeeded", count)
+	healthy.Take(r.out, count)
 	control(t, server, "set_vm_memory_high_watermark", "0.6")
-	r.hub.Start().AwaitCount("status=succeeded", count)
-	ids := map[string]bool{}
-	for _, message := range broker.Take(r.out, broker.Depth(r.out)) {
-		ids[message.MessageId] = strings.HasPrefix(string(message.Body), `{"n":`)
-	}
-	require.Len(t, ids, count)
 }

@@ -48,15 +48,15 @@ func TestPassThroughKeepsBytesAndProducersHeaders(t *testing.T) {
 	r.out = rig.UniqueName("late")
 	r.start(t)
 	producers := amqp.Table{
-		"count": int32(7), "long": int64(1) << 60, "raw": []byte{0xff, 0}, "at": time.Unix(1_800_000_000, 0), "x-tenant": "acme",
+		"count": int32(7), "long": int64(1) << 60, "raw": []byte{0xff, 0}, "at": time.Unix(1_800_000_000, 0), "x-tenant": "acme", "latin1": "\xe9",
 		"price": amqp.Decimal{Scale: 2, Value: 1990}, "nested": amqp.Table{"list": []any{true, int16(3), 1.5, nil}},
 	}
-	message := amqp.Publishing{Body: []byte("\uFEFF{ \"n\" : 1.50 }"), ContentType: "application/vnd.shop+json", ContentEncoding: "utf-8", Type: "OrderPlaced",
+	message := amqp.Publishing{Body: []byte("\uFEFF{ \"n\" : 1.50 }"), ContentType: "application/vnd.shop+json", ContentEncoding: "utf-8", Type: "OrderPlaced", CorrelationId: "\xff\x00",
 		Headers: amqp.Table{"CC": []any{"elsewhere"}, "x-first-death-queue": "old", "Authorization": "Bearer s3cret"}}
 	maps.Copy(message.Headers, producers)
 	check := func(got amqp.Delivery) {
 		require.Equal(t, message.Body, got.Body)
-		require.Equal(t, []string{message.ContentType, "utf-8", "OrderPlaced"}, []string{got.ContentType, got.ContentEncoding, got.Type})
+		require.Equal(t, []string{message.ContentType, "utf-8", "OrderPlaced", "\xff\x00"}, []string{got.ContentType, got.ContentEncoding, got.Type, got.CorrelationId})
 		require.Equal(t, producers, got.Headers)
 	}
 
@@ -142,7 +142,7 @@ func TestQueueIsDeclaredOnlyOnRequest(t *testing.T) {
 	require.Contains(t, r.hub.AwaitState("shop", supervisor.Degraded).LastError.Message, "no queue '"+r.in+"'")
 
 	topic := r.broker.Exchange("topic")
-	r.gateway = fmt.Sprintf(`settings: {declare: {type: quorum, arguments: {x-max-length: 5}, bindings: [{exchange: %s, routingKey: 'orders.#'}]}}`, topic)
+	r.gateway = fmt.Sprintf(`settings: {declare: {type: quorum, arguments: {x-max-length: "5"}, bindings: [{exchange: %s, routingKey: 'orders.#'}]}}`, topic)
 	r.hub.Apply(r.config())
 	r.hub.AwaitState("shop", supervisor.Connected)
 	r.broker.Declare(r.in, amqp.Table{"x-queue-type": "quorum", "x-max-length": int64(5)}) // fails unless it was declared alike
@@ -181,4 +181,44 @@ dataSources:
 	r.broker.Publish(r.in, numbered(0, 10)...)
 	r.requireEachOnce(t, 10)
 	require.NotContains(t, r.hub.Log()+r.hub.CLI("source", "status", "wrong-password"), "s3cret")
+}
+
+func TestHeadersThatTheClientLibraryCannotReadAreParked(t *testing.T) {
+	t.Parallel()
+	r := relay{queueArguments: quorum}.prepare(t)
+	nested := func(depth int) any {
+		var value any = "x"
+		for range depth {
+			value = []any{value}
+		}
+		return value
+	}
+	messages := numbered(0, 6)
+	for i, header := range []any{make([]any, 8192), nested(32), "fine", make([]any, 8193), nested(33)} {
+		messages[i].Headers = amqp.Table{"h": header}
+	}
+	r.broker.Publish(r.in, messages[:5]...)
+	// This one fits a frame until the broker adds x-death.
+	messages[5].Headers, messages[5].Expiration = amqp.Table{"trace": strings.Repeat("x", 130_900)}, "0"
+	r.broker.Publish(r.broker.Queue("dying", amqp.Table{"x-dead-letter-exchange": "", "x-dead-letter-routing-key": r.in}), messages[5])
+
+	r.start(t).hub.AwaitReceived("shop", 6)
+	r.requireEachOnce(t, 3)
+	parked := r.hub.Parked()
+	require.Len(t, parked, 3)
+	require.Equal(t, exchange.Unreadable, parked[0].Reason)
+	require.Zero(t, r.hub.Status("shop").Reconnects)
+}
+
+func TestMessagesInHandAreStoredWhenTheirQueueIsDeleted(t *testing.T) {
+	t.Parallel()
+	r := relay{}.prepare(t).start(t)
+	release := blockStore(t, r.hub)
+	r.broker.Publish(r.in, numbered(0, 1500)...)
+	rig.Await(t, "messages in flight", 1500, func() int64 { return r.hub.Status("shop").Endpoints[0].InFlight })
+	_, err := r.broker.Channel().QueueDelete(r.in, false, false, false)
+	require.NoError(t, err)
+	rig.Await(t, "the deletion being noticed", true, func() bool { return r.hub.Status("shop").Endpoints[0].State == supervisor.Failing })
+	release()
+	r.requireEachOnce(t, 1500)
 }

@@ -6,6 +6,7 @@ package adapter
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"bitween/internal/exchange"
@@ -85,12 +86,17 @@ type Consumer interface {
 	Close()
 }
 
+// ErrEndpointGone ends a Receive whose messages will not come again, so they are stored all the same.
+var ErrEndpointGone = errors.New("the queue was deleted, or its node is down")
+
 // Incoming is a message as a broker delivered it.
 type Incoming struct {
 	exchange.Message
 	// Redelivered says that the broker may have delivered it before.
 	Redelivered bool
 	Receipt     Receipt
+	// Unreadable says why part of the message could not be read. It is parked.
+	Unreadable string
 	// Advice suggests a setting that this message seems to call for.
 	Advice string
 }

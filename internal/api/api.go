@@ -69,6 +69,12 @@ func (s *Server) guard(next http.Handler) http.Handler {
 			writeProblem(w, http.StatusUnauthorized, "the token is missing or wrong; send it as Authorization: Bearer TOKEN")
 			return
 		}
+		for name, values := range r.URL.Query() {
+			if len(values) > 1 && name != "property" && name != "endpoint" {
+				writeProblem(w, http.StatusUnprocessableEntity, name+": can be given only once")
+				return
+			}
+		}
 		next.ServeHTTP(w, r)
 	})
 }

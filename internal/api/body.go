@@ -84,6 +84,14 @@ func mayTake(operation huma.Operation, schema *huma.Schema) huma.Operation {
 	return operation
 }
 
+// giving documents a reply that is not JSON.
+func giving(operation huma.Operation, contentType string) huma.Operation {
+	operation.Responses = map[string]*huma.Response{"200": {Description: "OK", Content: map[string]*huma.MediaType{contentType: {Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}}}}}
+	return operation
+}
+
+const downloadType = "application/octet-stream"
+
 // Download is a stored body. It is served so that no browser will run it.
 type Download struct {
 	ContentType string `header:"Content-Type"`
@@ -93,5 +101,5 @@ type Download struct {
 }
 
 func download(body []byte) *Download {
-	return &Download{ContentType: "application/octet-stream", Disposition: "attachment", Policy: "sandbox; default-src 'none'", Body: body}
+	return &Download{ContentType: downloadType, Disposition: "attachment", Policy: "sandbox; default-src 'none'", Body: body}
 }

@@ -27,15 +27,27 @@ type exportReply struct {
 func (s *Server) registerConfiguration(routes huma.API) {
 	whole := &huma.Schema{Type: huma.TypeObject, Description: "A configuration file, as JSON."}
 	handle(routes, taking(call("POST /apply", "apply", "Apply a configuration, all or nothing"), "application/json", whole), s.apply)
-	handleRaw(routes, call("GET /export", "export", "The configuration as a YAML file, with its secrets hidden"), func(context.Context, *struct{}) (*exportReply, error) {
-		return &exportReply{"application/yaml", []byte(s.Catalog.Export())}, nil
-	})
+	handleRaw(routes, giving(call("GET /export", "export", "The configuration as a file, with its secrets hidden"), "application/yaml"), s.export)
+}
+
+type exportInput struct {
+	JSON bool `query:"json" doc:"As JSON rather than YAML."`
+}
+
+func (s *Server) export(_ context.Context, in *exportInput) (*exportReply, error) {
+	if in.JSON {
+		return &exportReply{"application/json", []byte(s.Catalog.ExportJSON())}, nil
+	}
+	return &exportReply{"application/yaml", []byte(s.Catalog.Export())}, nil
 }
 
 func (s *Server) apply(ctx context.Context, in *applyInput) (Applied, error) {
 	tree, err := in.readTree()
 	if err != nil {
 		return Applied{}, err
+	}
+	if in.Prune && len(tree) == 0 {
+		return Applied{}, huma.Error422UnprocessableEntity("pruning with an empty file would delete everything; if that is meant, write informationTypes: []")
 	}
 	changes, err := s.Catalog.Apply(ctx, catalog.Edit{Tree: tree, Prune: in.Prune, DryRun: in.DryRun})
 	return Applied{changes}, err

@@ -56,7 +56,7 @@ func (s *Server) registerExchanges(routes huma.API) {
 	handle(routes, call("GET /exchanges/{id}", "get-exchange", "Read an exchange"), s.getExchange)
 	handle(routes, withStatus(call("POST /exchanges/{id}/retry", "retry-exchange", "Try a delivery again now"), http.StatusAccepted), s.retry)
 	for name, load := range map[string]func(context.Context, exchange.Record) ([]byte, error){"input": s.Store.Input, "output": s.Store.Output, "response": s.Store.Response} {
-		handleRaw(routes, call("GET /exchanges/{id}/"+name, "get-exchange-"+name, "An exchange's "+name+", byte for byte"), func(ctx context.Context, in *ByID) (*Download, error) {
+		handleRaw(routes, giving(call("GET /exchanges/{id}/"+name, "get-exchange-"+name, "An exchange's "+name+", byte for byte"), downloadType), func(ctx context.Context, in *ByID) (*Download, error) {
 			record, err := s.find(ctx, in)
 			if err != nil {
 				return nil, err

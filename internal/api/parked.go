@@ -20,7 +20,7 @@ func (s *Server) registerParked(routes huma.API) {
 		parked, err := s.findParked(ctx, in)
 		return showParked(&parked), err
 	})
-	handleRaw(routes, call("GET /parked/{id}/input", "get-parked-input", "A parked message's body, byte for byte"), func(ctx context.Context, in *ByID) (*Download, error) {
+	handleRaw(routes, giving(call("GET /parked/{id}/input", "get-parked-input", "A parked message's body, byte for byte"), downloadType), func(ctx context.Context, in *ByID) (*Download, error) {
 		parked, err := s.findParked(ctx, in)
 		return download(parked.Body), err
 	})

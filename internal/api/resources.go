@@ -98,6 +98,7 @@ func (k kindRoutes[R]) put(ctx context.Context, in *struct {
 		return nil, huma.Error422UnprocessableEntity("name: differs from the name in the path; leave it out, or make them the same")
 	}
 	fields["name"] = in.Name
+	dropNulls(fields)
 	edit := in.edit(catalog.Ref{Kind: k.kind, Name: in.Name})
 	edit.Tree = map[string]any{k.kind.Section: []any{fields}}
 	changes, err := k.catalog.Apply(ctx, edit)
@@ -117,4 +118,20 @@ func (k kindRoutes[R]) delete(ctx context.Context, in *Conditional) (*struct{}, 
 	edit.Delete = []catalog.Ref{ref}
 	_, err := k.catalog.Apply(ctx, edit)
 	return nil, err
+}
+
+// dropNulls reads null as left out, which is how many languages write that in JSON.
+func dropNulls(value any) {
+	switch v := value.(type) {
+	case []any:
+		for _, item := range v {
+			dropNulls(item)
+		}
+	case map[string]any:
+		for name, field := range v {
+			if dropNulls(field); field == nil {
+				delete(v, name)
+			}
+		}
+	}
 }

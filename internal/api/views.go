@@ -54,7 +54,7 @@ type File struct {
 // Parked is a message that was kept without becoming a document.
 type Parked struct {
 	ID        string              `json:"id"`
-	Reason    exchange.ParkReason `json:"reason" enum:"unclaimedEndpoint,keyConflict,possibleDuplicate,tooLarge"`
+	Reason    exchange.ParkReason `json:"reason" enum:"unclaimedEndpoint,keyConflict,possibleDuplicate,tooLarge,unreadable"`
 	Detail    string              `json:"detail"`
 	Original  string              `json:"original,omitempty" doc:"The document that it collided with."`
 	CreatedAt time.Time           `json:"createdAt"`

@@ -41,6 +41,18 @@ func (c *Catalog) Export() string {
 	return file.String()
 }
 
+// ExportJSON is Export as JSON.
+func (c *Catalog) ExportJSON() string {
+	sections, config := map[string][]Resource{}, c.Plan().Config
+	for _, ref := range config.Refs() {
+		sections[ref.Kind.Section] = append(sections[ref.Kind.Section], c.Redact(config[ref]))
+	}
+	encoded, _ := json.MarshalIndent(sections, "", "  ")
+	return escapeEnvironment(string(encoded)) + "\n"
+}
+
+func escapeEnvironment(text string) string { return strings.ReplaceAll(text, "${", "$${") }
+
 // asListItem writes a resource the way that it stands in a file.
 func asListItem(resource Resource) string {
 	if resource == nil {
@@ -71,7 +83,9 @@ func nextNode(decoder *json.Decoder) *yaml.Node {
 		return node
 	case string:
 		node := &yaml.Node{}
-		node.SetString(strings.ReplaceAll(token, "${", "$${"))
+		if node.SetString(escapeEnvironment(token)); strings.TrimLeft(token, " \t\n") != token {
+			node.Style = yaml.DoubleQuotedStyle // the encoder's block style cannot start so
+		}
 		return node
 	default:
 		literal, _ := json.Marshal(token)

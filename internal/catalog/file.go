@@ -38,6 +38,9 @@ func ReadFile(name string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
+	if json.Valid(text) {
+		text = jsonEscape.ReplaceAllFunc(text, joinSurrogates)
+	}
 	f := &File{Tree: map[string]any{}, name: name, lines: map[string]int{}}
 	for documents := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var document yaml.Node
@@ -50,9 +53,23 @@ func ReadFile(name string) (*File, error) {
 	}
 }
 
+// JSON writes a character such as an emoji as two escapes, the one thing in it that is not YAML.
+var jsonEscape = regexp.MustCompile(`(?i)\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w`)
+
+func joinSurrogates(escape []byte) []byte {
+	var character string
+	if len(escape) == 2 || json.Unmarshal(fmt.Appendf(nil, `"%s"`, escape), &character) != nil {
+		return escape
+	}
+	return []byte(character)
+}
+
 var yamlErrorLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 
 func syntaxError(name string, err error) error {
+	if strings.Contains(err.Error(), "unknown anchor") { // which the error quotes, and which may be a password
+		return fmt.Errorf("%s: not valid YAML: a value starts with * but names no anchor; put it in quotes", name)
+	}
 	line := "1"
 	if match := yamlErrorLine.FindStringSubmatch(err.Error()); match != nil {
 		line = cmp.Or(match[1], line)
@@ -156,29 +173,31 @@ func (f *File) convertScalar(node *yaml.Node, path string) any {
 	case !strings.HasPrefix(tag, "!!"):
 		f.problems.Add(path, "YAML reads a leading ! as a tag; put the value in quotes")
 	}
-	text, unset := expandEnvironment(node.Value)
-	if unset != "" {
-		f.problems.Add(path, "the environment variable %s is not set", unset)
+	text, err := expandEnvironment(node.Value)
+	if err != nil {
+		f.problems.Add(path, "%s", err)
 	}
 	return text
 }
 
-var environmentReference = regexp.MustCompile(`\$\$\{|\$\{[A-Za-z_][A-Za-z0-9_]*\}`)
+var environmentReference = regexp.MustCompile(`\$\$\{|\$\{([A-Za-z_][A-Za-z0-9_]*\})?`)
 
 // expandEnvironment replaces each ${NAME}. $${ stands for ${ itself.
-func expandEnvironment(text string) (expanded, unset string) {
+func expandEnvironment(text string) (expanded string, err error) {
 	expanded = environmentReference.ReplaceAllStringFunc(text, func(reference string) string {
 		if reference == "$${" {
 			return "${"
 		}
-		name := reference[2 : len(reference)-1]
+		name := strings.Trim(reference, "${}")
 		value, isSet := os.LookupEnv(name)
-		if !isSet {
-			unset = name
+		if name == "" {
+			err = errors.New("an environment variable is written ${NAME}, with no default; write $${ for the characters themselves")
+		} else if !isSet {
+			err = fmt.Errorf("the environment variable %s is not set", name)
 		}
 		return value
 	})
-	return expanded, unset
+	return expanded, err
 }
 
 // Check validates the file as a whole configuration, without a store. Hidden

@@ -70,6 +70,9 @@ func TestMistakesNameFileLineFieldAndFix(t *testing.T) {
 		{"{routingKey: warehouse}", `{routingKey: 'a.\(.b'}`, `f.yaml:24: subscriptions[out].delivery.settings.routingKey: \( must hold a jq expression`},
 		{"dataSources:", "  - name: order\ndataSources:", `f.yaml:4: informationTypes[order].name: there is already`},
 		{"dataSources:", "  - format: text\ndataSources:", `f.yaml:4: informationTypes[#2].name: is required`},
+		{"s3cret", "${PASSWORD:-dev}", `f.yaml:8: dataSources[shop].settings.url: an environment variable is written ${NAME}`},
+		{"      url:", "      password: ''\n      url:", `f.yaml:8: dataSources[shop].settings.password: is empty`},
+		{"      url:", "      password: *s3cret\n      url:", `starts with *`},
 		{"    endpoint:", "\tendpoint:", `not valid YAML`},
 	} {
 		_, err := check(t, strings.Replace(valid, c.from, c.to, 1))

@@ -95,7 +95,7 @@ func (c Config) parseItem(kind *Kind, index int, item any, problems *spec.Proble
 	case !validName.MatchString(ref.Name):
 		problems.Add(spec.Join(path, "name"), nameRule)
 	case c[ref] != nil:
-		problems.Add(spec.Join(path, "name"), "there is already a %s of this name", kind.Noun)
+		problems.Add(spec.Join(path, "name"), "there is already another %s of this name", kind.Noun)
 	default:
 		c[ref] = resource
 	}

@@ -16,7 +16,7 @@ type Resource interface {
 // InformationType is a kind of business document.
 type InformationType struct {
 	Name     string                `json:"name" required:"true" doc:"A name of letters, digits, '.', '_' and '-'."`
-	Format   string                `json:"format" default:"json" enum:"json,text,binary" doc:"How a body is read."`
+	Format   string                `json:"format" required:"false" default:"json" enum:"json,text,binary" doc:"How a body is read."`
 	Promoted map[string]*expr.Expr `json:"promoted,omitempty" doc:"Named expressions whose values are kept for search."`
 }
 
@@ -25,10 +25,10 @@ type DataSource struct {
 	Name                string         `json:"name" required:"true" doc:"A name of letters, digits, '.', '_' and '-'."`
 	Provider            string         `json:"provider" required:"true" doc:"The kind of broker."`
 	Paused              bool           `json:"paused,omitempty" doc:"Stops consuming. Deliveries through it go on."`
-	DedupeWindow        spec.Duration  `json:"dedupeWindow" default:"30d" doc:"How long a message's key is remembered; 0 turns deduplication off."`
-	DedupeScope         string         `json:"dedupeScope" default:"endpoint" enum:"endpoint,dataSource" doc:"Whether a key is unique for each endpoint or across all of them."`
-	MaxInFlightMessages int            `json:"maxInFlightMessages" default:"10000" min:"1" doc:"The most messages held in memory between the broker and the store."`
-	MaxInFlightBytes    spec.Size      `json:"maxInFlightBytes" default:"32MiB" min:"64KiB" max:"1GiB" doc:"The same, in bytes."`
+	DedupeWindow        spec.Duration  `json:"dedupeWindow" required:"false" default:"30d" doc:"How long a message's key is remembered; 0 turns deduplication off."`
+	DedupeScope         string         `json:"dedupeScope" required:"false" default:"endpoint" enum:"endpoint,dataSource" doc:"Whether a key is unique for each endpoint or across all of them."`
+	MaxInFlightMessages int            `json:"maxInFlightMessages" required:"false" default:"10000" min:"1" doc:"The most messages held in memory between the broker and the store."`
+	MaxInFlightBytes    spec.Size      `json:"maxInFlightBytes" required:"false" default:"32MiB" min:"64KiB" max:"1GiB" doc:"The same, in bytes."`
 	Settings            map[string]any `json:"settings,omitempty" doc:"The provider's settings."`
 }
 

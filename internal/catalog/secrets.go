@@ -12,7 +12,9 @@ import (
 type adapterSettings struct {
 	declared reflect.Type
 	field    string
-	values   map[string]any
+	// through is the data source that decides where a delivery's secrets go.
+	through string
+	values  map[string]any
 	// with returns a copy of the resource that has other values.
 	with func(map[string]any) Resource
 }
@@ -21,7 +23,7 @@ func settingsOf(resource Resource, adapters adapter.Registry) (adapterSettings, 
 	switch r := resource.(type) {
 	case *DataSource:
 		if provider, ok := adapters.Providers[r.Provider]; ok {
-			return adapterSettings{reflect.TypeOf(provider.NewSettings()), "settings", r.Settings, func(values map[string]any) Resource {
+			return adapterSettings{reflect.TypeOf(provider.NewSettings()), "settings", "", r.Settings, func(values map[string]any) Resource {
 				source := *r
 				source.Settings = values
 				return &source
@@ -32,7 +34,7 @@ func settingsOf(resource Resource, adapters adapter.Registry) (adapterSettings, 
 			break
 		}
 		if delivery, ok := adapters.Deliveries[r.Delivery.Adapter]; ok {
-			return adapterSettings{reflect.TypeOf(delivery.NewSettings()), "delivery.settings", r.Delivery.Settings, func(values map[string]any) Resource {
+			return adapterSettings{reflect.TypeOf(delivery.NewSettings()), "delivery.settings", r.Delivery.DataSource, r.Delivery.Settings, func(values map[string]any) Resource {
 				subscription, delivery := *r, *r.Delivery
 				subscription.Delivery, delivery.Settings = &delivery, values
 				return &subscription
@@ -57,7 +59,7 @@ func restore(resource, stored Resource, adapters adapter.Registry) (Resource, sp
 		return resource, nil
 	}
 	old, _ := settingsOf(stored, adapters)
-	if old.declared != settings.declared {
+	if old.declared != settings.declared || old.through != settings.through {
 		old.values = nil
 	}
 	values, unrestored := spec.Restore(settings.declared, settings.values, old.values)

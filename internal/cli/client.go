@@ -95,8 +95,8 @@ func showAndKeep[T any](c *client, t *terminal, r request, forPeople func(T)) (T
 }
 
 // download writes a stored body to standard output, byte for byte.
-func (c *client) download(t *terminal, path string) error {
-	body, err := c.do(t, get(path))
+func (c *client) download(t *terminal, r request) error {
+	body, err := c.do(t, r)
 	if err == nil {
 		_, err = t.out.Write(body)
 	}

@@ -7,7 +7,6 @@ import (
 	"strconv"
 
 	"github.com/dustin/go-humanize/english"
-	"go.yaml.in/yaml/v3"
 
 	"bitween/internal/api"
 	"bitween/internal/catalog"
@@ -70,16 +69,7 @@ type exportCommand struct {
 }
 
 func (c *exportCommand) Run(t *terminal) error {
-	if !c.JSON {
-		return c.download(t, "/export")
-	}
-	text, err := c.do(t, get("/export"))
-	if err != nil {
-		return err
-	}
-	tree := map[string]any{}
-	if err := yaml.Unmarshal(text, &tree); err != nil {
-		return err
-	}
-	return t.printJSON(tree)
+	r := get("/export")
+	r.query = url.Values{"json": {strconv.FormatBool(c.JSON)}}
+	return c.download(t, r)
 }

@@ -113,7 +113,7 @@ type exchangeShowCommand struct {
 func (c *exchangeShowCommand) Run(t *terminal) error {
 	path := "/exchanges/" + url.PathEscape(c.ID)
 	if c.File != "" {
-		return c.download(t, path+"/"+c.File)
+		return c.download(t, get(path+"/"+c.File))
 	}
 	shown, err := showAndKeep(&c.client, t, get(path), func(e api.Exchange) { printExchange(t, e) })
 	if err != nil || c.JSON {

@@ -38,7 +38,7 @@ type parkedShowCommand struct {
 func (c *parkedShowCommand) Run(t *terminal) error {
 	path := "/parked/" + url.PathEscape(c.ID)
 	if c.File != "" {
-		return c.download(t, path+"/"+c.File)
+		return c.download(t, get(path+"/"+c.File))
 	}
 	parked, err := showAndKeep(&c.client, t, get(path), func(p api.Parked) {
 		t.printFields("Id", p.ID, "Reason", string(p.Reason)+": "+p.Detail, "Original", p.Original, "Parked", p.CreatedAt, "Gateway", p.Gateway,

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -64,6 +65,9 @@ func (c *serveCommand) Run(t *terminal) (err error) {
 	}
 	select {
 	case err := <-ended:
+		if errors.Is(err, context.Canceled) { // stopped while starting
+			return nil
+		}
 		return err
 	case <-time.After(stopTime):
 		return errors.New("gave up draining; unfinished work is taken up at the next start")

@@ -58,6 +58,7 @@ const (
 	KeyConflict       ParkReason = "keyConflict"
 	PossibleDuplicate ParkReason = "possibleDuplicate"
 	TooLarge          ParkReason = "tooLarge"
+	Unreadable        ParkReason = "unreadable"
 )
 
 // Parking is why a message is parked.

@@ -70,7 +70,7 @@ func TestHeadersThatJSONCannotHoldAreStillStored(t *testing.T) {
 	var read Headers
 	require.NoError(t, json.Unmarshal(stored, &read))
 	require.Equal(t, "NaN", read["nan"])
-	require.Equal(t, []byte("\xe9"), read["latin1"])
+	require.Equal(t, "\xe9", read["latin1"])
 	require.Equal(t, "NaN", odd.Plain()["nan"])
 }
 

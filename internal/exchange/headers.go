@@ -24,8 +24,11 @@ var headerTypes = map[string]reflect.Type{
 	"uint8": reflect.TypeFor[uint8](), "uint16": reflect.TypeFor[uint16](), "uint32": reflect.TypeFor[uint32](),
 	"float32": reflect.TypeFor[float32](), "float64": reflect.TypeFor[float64](),
 	"decimal": reflect.TypeFor[json.Number](), "bytes": reflect.TypeFor[[]byte](),
-	"time": reflect.TypeFor[time.Time](), "table": reflect.TypeFor[Headers](),
+	"time": reflect.TypeFor[time.Time](), "table": reflect.TypeFor[Headers](), "string": reflect.TypeFor[rawString](),
 }
+
+// rawString is a string that is not UTF-8, on its way through the store.
+type rawString []byte
 
 var headerTypeNames = func() map[reflect.Type]string {
 	names := make(map[reflect.Type]string, len(headerTypes))
@@ -60,7 +63,7 @@ func tagged(value any) any {
 		if utf8.ValidString(v) {
 			return v
 		}
-		return tagged([]byte(v))
+		return tagged(rawString(v))
 	case []any:
 		return mapItems(v, tagged)
 	}
@@ -94,7 +97,12 @@ func (h *Headers) UnmarshalJSON(data []byte) error {
 
 type storedValue struct{ value any }
 
-func (s storedValue) unwrap() any { return s.value }
+func (s storedValue) unwrap() any {
+	if raw, ok := s.value.(rawString); ok {
+		return string(raw)
+	}
+	return s.value
+}
 
 func (s *storedValue) UnmarshalJSON(data []byte) error {
 	switch data[0] {

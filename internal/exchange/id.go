@@ -3,6 +3,7 @@ package exchange
 import (
 	"encoding/binary"
 	"fmt"
+	"math"
 	"sync"
 	"time"
 
@@ -37,7 +38,7 @@ func (id ID) Time() time.Time {
 
 // FirstNumberAt is the lowest Number that an id made at t can have.
 func FirstNumberAt(t time.Time) int64 {
-	return max(t.UnixMilli(), 0) << (counterBits + slotBits)
+	return min(max(t.UnixMilli(), 0), math.MaxInt64>>(counterBits+slotBits)) << (counterBits + slotBits)
 }
 
 // String is empty for the zero ID.

@@ -6,7 +6,10 @@ package expr
 import (
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/itchyny/gojq"
 )
@@ -14,34 +17,61 @@ import (
 // Expr is a compiled jq expression. It is safe for concurrent use.
 type Expr struct {
 	source string
-	code   *gojq.Code
 	// uses lists the variables that source mentions; only those are built for a run.
-	uses []variable
+	uses    []variable
+	program *program
 }
+
+// program is the compiled code. gojq keeps every regular expression that a
+// code has ever run, so one that may build them from documents is renewed.
+type program struct {
+	code   atomic.Pointer[gojq.Code]
+	renews bool
+	runs   atomic.Int64
+}
+
+const runsPerRenewal = 500
+
+var mentionsRegexp = regexp.MustCompile(`\b(test|match|capture|scan|splits?|g?sub)\b`)
 
 // Compile checks and compiles source.
 func Compile(source string) (*Expr, error) {
 	if strings.TrimSpace(source) == "" {
 		return nil, errors.New("the expression is empty")
 	}
-	query, err := gojq.Parse(source)
-	if err != nil {
-		if syntax, ok := errors.AsType[*gojq.ParseError](err); ok {
-			return nil, fmt.Errorf("not a jq expression: %w at character %d", err, syntax.Offset)
-		}
-		return nil, err
-	}
-	e := &Expr{source: source}
-	var names []string
+	e := &Expr{source: source, program: &program{renews: mentionsRegexp.MatchString(source)}}
 	for _, v := range variables {
 		if strings.Contains(source, v.name) {
-			e.uses, names = append(e.uses, v), append(names, v.name)
+			e.uses = append(e.uses, v)
 		}
 	}
-	if e.code, err = gojq.Compile(query, gojq.WithVariables(names)); err != nil {
-		return nil, withHint(err)
+	return e, e.compile()
+}
+
+func (e *Expr) compile() error {
+	query, err := gojq.Parse(e.source)
+	if syntax, ok := errors.AsType[*gojq.ParseError](err); ok {
+		return fmt.Errorf("not a jq expression: %w at character %d", err, syntax.Offset)
+	} else if err != nil {
+		return err
 	}
-	return e, nil
+	names := make([]string, len(e.uses))
+	for i, v := range e.uses {
+		names[i] = v.name
+	}
+	code, err := gojq.Compile(guarded(query), append(slices.Clone(guardFunctions), gojq.WithVariables(names))...)
+	if err != nil {
+		return withHint(err)
+	}
+	e.program.code.Store(code)
+	return nil
+}
+
+func (e *Expr) code() *gojq.Code {
+	if e.program.renews && e.program.runs.Add(1)%runsPerRenewal == 0 {
+		_ = e.compile() // it has compiled before
+	}
+	return e.program.code.Load()
 }
 
 func withHint(err error) error {
@@ -83,7 +113,7 @@ func (e *Expr) All(scope *Scope, limit int) (results []any, err error) {
 			results, err = nil, fmt.Errorf("the expression crashed: %v", cause)
 		}
 	}()
-	run := e.code.RunWithContext(newAllowance(len(scope.Document.Body)), input, values...)
+	run := e.code().RunWithContext(newAllowance(len(scope.Document.Body)), input, values...)
 	for len(results) < limit {
 		result, more := run.Next()
 		if !more {

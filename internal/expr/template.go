@@ -13,6 +13,7 @@ import (
 type Template struct {
 	source string
 	parts  []Part
+	secret bool
 }
 
 // Part is a template's literal text, or one of its expressions.
@@ -88,11 +89,12 @@ func (t Template) Literal() (string, bool) {
 
 // Render fills in the template.
 func (t Template) Render(scope *Scope) (string, error) {
-	return t.RenderEscaped(scope, func(value string) (string, error) { return value, nil })
+	return t.RenderEscaped(scope, func(_, value string) (string, error) { return value, nil })
 }
 
-// RenderEscaped fills in the template, passing each interpolated value through escape.
-func (t Template) RenderEscaped(scope *Scope, escape func(string) (string, error)) (string, error) {
+// RenderEscaped fills in the template, passing each interpolated value through
+// escape, which is also given the text before it.
+func (t Template) RenderEscaped(scope *Scope, escape func(before, value string) (string, error)) (string, error) {
 	if literal, ok := t.Literal(); ok {
 		return literal, nil
 	}
@@ -101,8 +103,11 @@ func (t Template) RenderEscaped(scope *Scope, escape func(string) (string, error
 		text := part.Text
 		if part.Expr != nil {
 			var err error
-			if text, err = part.Expr.interpolate(scope, escape); err != nil {
-				return "", fmt.Errorf("%s: %w", part.Source(), err)
+			if text, err = part.Expr.interpolate(scope); err == nil {
+				text, err = escape(out.String(), text)
+			}
+			if err != nil {
+				return "", t.explain(part, err)
 			}
 		}
 		out.WriteString(text)
@@ -110,17 +115,29 @@ func (t Template) RenderEscaped(scope *Scope, escape func(string) (string, error
 	return out.String(), nil
 }
 
-func (e *Expr) interpolate(scope *Scope, escape func(string) (string, error)) (string, error) {
+// HideFromErrors marks a template that may hold a secret. Its errors then quote
+// neither an expression nor jq's complaint, which quotes values.
+func (t *Template) HideFromErrors() { t.secret = true }
+
+func (t Template) explain(part Part, err error) error {
+	switch {
+	case !t.secret:
+		return fmt.Errorf("%s: %w", part.Source(), err)
+	case errors.As(err, new(runError)):
+		return errors.New("an expression in it failed on this document; since the setting is secret, no more is shown")
+	}
+	return err
+}
+
+type runError struct{ error }
+
+func (e *Expr) interpolate(scope *Scope) (string, error) {
 	value, _, err := e.Optional(scope)
 	if err != nil {
-		return "", err
+		return "", runError{err}
 	}
 	if value == nil {
 		return "", errors.New(`the value is null; give a fallback with // "..." if that is expected`)
 	}
-	text, err := Text(value)
-	if err != nil {
-		return "", err
-	}
-	return escape(text)
+	return Text(value)
 }

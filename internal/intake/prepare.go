@@ -21,6 +21,10 @@ func (in *Intake) FromBroker(dataSource, endpoint string, incoming *adapter.Inco
 		return item
 	}
 	item.Document.Gateway = gateway.Name
+	if incoming.Unreadable != "" {
+		item.Park = exchange.Parking{Reason: exchange.Unreadable, Detail: incoming.Unreadable}
+		return item
+	}
 	if size := len(incoming.Body); size > in.maxBody {
 		item.Park = exchange.Parking{Reason: exchange.TooLarge, Detail: fmt.Sprintf("its %d bytes are over the limit of %s", size, spec.Size(in.maxBody))}
 		return item

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"bitween/internal/expr"
 )
 
 // Checker is a settings struct with rules that its tags cannot express. Check
@@ -98,9 +100,11 @@ func (d *decoder) intoStruct(target reflect.Value, value any, path string) {
 			if !misspelt[Suggest(field.Name, []string{field.Name})] {
 				d.problems.Add(fieldPath, "is required. %s", field.Tag.Get("doc"))
 			}
+		case given == "" && field.Tag.Get("secret") == "true":
+			d.problems.Add(fieldPath, "is empty; check the environment variable that it comes from, or leave it out")
 		case given != nil,
-			field.IsGroup() && field.Type.Kind() != reflect.Pointer,             // for its defaults
-			written && field.Type.Kind() == reflect.Pointer && !field.IsGroup(): // an empty `when:` is a slip, not "always"
+			field.IsGroup() && field.Type.Kind() != reflect.Pointer, // for its defaults
+			written && field.Type.Kind() == reflect.Pointer:         // an empty `when:` or `delivery:` is a slip
 			d.into(target.FieldByIndex(field.index), given, fieldPath, field.Tag)
 		}
 	}
@@ -150,8 +154,15 @@ func setScalar(target reflect.Value, value any, tag reflect.StructTag) error {
 			return fmt.Errorf("%q is not allowed; %s", text, Suggest(text, choices))
 		}
 	}
-	if err := parseScalar(target, text); err != nil || !target.CanInt() {
+	if err := parseScalar(target, text); err != nil {
 		return err
+	}
+	secret := tag.Get("secret")
+	if template, ok := target.Addr().Interface().(*expr.Template); ok && (secret == "true" || secret == "url" && splitURL(text).redacted().hasHidden()) {
+		template.HideFromErrors()
+	}
+	if !target.CanInt() {
+		return nil
 	}
 	bound := reflect.New(target.Type()).Elem()
 	if least, has := tag.Lookup("min"); has && parseScalar(bound, least) == nil && target.Int() < bound.Int() {

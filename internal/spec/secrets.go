@@ -44,10 +44,16 @@ func Restore(t reflect.Type, settings, stored map[string]any) (map[string]any, P
 			problems.Add(v.field, "the host has changed, so give this secret again in place of %s", Hidden)
 			return v.value
 		}
-		for _, old := range storedAt[v.field] {
-			if v.tag.Get("secret") != "url" {
-				return old.value
-			}
+		candidates := storedAt[v.field]
+		if v.tag.Get("secret") != "url" && len(candidates) > 0 {
+			return candidates[0].value
+		}
+		// In a list, the URL that looks the same goes first, and each is used once.
+		if same := slices.IndexFunc(candidates, func(old leaf) bool { return splitURL(old.text()).redacted().String() == v.text() }); same >= 0 {
+			storedAt[v.field] = slices.Delete(slices.Clone(candidates), same, same+1)
+			return candidates[same].value
+		}
+		for _, old := range candidates {
 			if url, ok := splitURL(v.text()).restoredFrom(splitURL(old.text())); ok {
 				return url.String()
 			}

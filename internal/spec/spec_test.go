@@ -25,7 +25,7 @@ func TestRedactedSettingsShowNoSecretAndRestoreWhole(t *testing.T) {
 	secret := rapid.StringMatching(`SECRET[a-z=%:]{0,3}`)
 	rapid.Check(t, func(t *rapid.T) {
 		var urls []any
-		for host := range rapid.IntRange(1, 3).Draw(t, "hosts") {
+		for _, host := range rapid.SliceOfN(rapid.IntRange(0, 1), 1, 3).Draw(t, "hosts") {
 			url := fmt.Sprintf(`https://SECRETuser:%s@host%d:1/a@b/\(.a? // "x&y")`, secret.Draw(t, "password"), host)
 			var query []string
 			for range rapid.IntRange(0, 3).Draw(t, "parameters") {

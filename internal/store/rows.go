@@ -1,6 +1,9 @@
 package store
 
 import (
+	"cmp"
+	"database/sql"
+	"encoding/json"
 	"net/url"
 	"strings"
 
@@ -15,12 +18,36 @@ const messageColumns = "gateway, data_source, endpoint, message_id, correlation_
 // appendMessage also fills the body, which follows messageColumns in a table.
 func appendMessage(values []any, d *exchange.Document) []any {
 	return append(values, text(d.Gateway), text(d.DataSource), text(d.Endpoint), text(d.MessageID), text(d.CorrelationID),
-		asJSON(&d.Envelope, true), int64(len(d.Body)), blob(d.Body))
+		asJSON(&storedEnvelope{&d.Envelope, exactly(d.MessageID), exactly(d.CorrelationID)}, true), int64(len(d.Body)), blob(d.Body))
 }
 
 func messageTargets(entry *exchange.Entry, m *exchange.Message, size *int64) []any {
 	return []any{intoText(&entry.Gateway), intoText(&entry.DataSource), intoText(&entry.Endpoint), intoText(&m.MessageID), intoText(&m.CorrelationID),
-		intoJSON(&m.Envelope), size}
+		intoEnvelope(m), size}
+}
+
+// storedEnvelope also has the ids that are not text, which their columns hold only roughly.
+type storedEnvelope struct {
+	*exchange.Envelope
+	MessageID     []byte `json:"messageId,omitempty"`
+	CorrelationID []byte `json:"correlationId,omitempty"`
+}
+
+func exactly(id string) []byte {
+	if isText(id) {
+		return nil
+	}
+	return []byte(id)
+}
+
+func intoEnvelope(m *exchange.Message) sql.Scanner {
+	return scanner[[]byte](func(encoded []byte) error {
+		m.Envelope = exchange.Envelope{}
+		stored := storedEnvelope{Envelope: &m.Envelope}
+		err := json.Unmarshal(encoded, &stored)
+		m.MessageID, m.CorrelationID = cmp.Or(string(stored.MessageID), m.MessageID), cmp.Or(string(stored.CorrelationID), m.CorrelationID)
+		return err
+	})
 }
 
 const documentColumns = "id, information_type, status, properties, error, notes, " + messageColumns

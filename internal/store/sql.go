@@ -81,11 +81,13 @@ func text(value string) any {
 	if value == "" {
 		return nil
 	}
-	if !utf8.ValidString(value) || strings.IndexByte(value, 0) >= 0 {
+	if !isText(value) {
 		return strings.ReplaceAll(strings.ToValidUTF8(value, "\uFFFD"), "\x00", "\uFFFD")
 	}
 	return value
 }
+
+func isText(value string) bool { return utf8.ValidString(value) && strings.IndexByte(value, 0) < 0 }
 
 func number(value int64) any {
 	if value == 0 {

@@ -17,9 +17,9 @@ import (
 
 var ctx = context.Background()
 
-func newLocation(t *testing.T) string { return filepath.Join(t.TempDir(), "a b?#%.db") }
+func newLocation(t testing.TB) string { return filepath.Join(t.TempDir(), "a b?#%.db") }
 
-func open(t *testing.T, location string) *Store {
+func open(t testing.TB, location string) *Store {
 	s, err := Open(ctx, location)
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = s.Close() })

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"time"
 
 	"bitween/internal/adapter"
 	"bitween/internal/catalog"
@@ -68,6 +69,8 @@ func (o *Outlets) retireUnless(dataSource string, wanted *catalog.Source) {
 	}
 	delete(o.open, dataSource)
 	o.closing.Go(func() {
+		// A broker that is blocked would keep its sends, and their subscriptions, for ever.
+		defer time.AfterFunc(drain, old.cancel).Stop()
 		old.borrowers.Wait()
 		old.close()
 	})

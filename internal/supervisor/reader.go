@@ -143,12 +143,14 @@ func (r *reader) consume(connection adapter.Connection) error {
 	})
 	stopReceiving()
 	if err != nil {
-		breakOff(err)
 		r.meter.fail(err)
+		if !errors.Is(err, adapter.ErrEndpointGone) {
+			breakOff(err)
+		}
 	}
 	received.Close()
 	stages.Wait()
-	return cmp.Or(context.Cause(intact), errors.New("the consumer ended"))
+	return cmp.Or(err, context.Cause(intact), errors.New("the consumer ended"))
 }
 
 func (r *reader) count(passages []*passage, sign int) {

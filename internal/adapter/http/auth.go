@@ -5,6 +5,7 @@ import (
 	"errors"
 	nethttp "net/http"
 	"net/url"
+	"time"
 
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
@@ -28,11 +29,17 @@ func (s *Settings) authorize(request *nethttp.Request, client *nethttp.Client) e
 	return nil
 }
 
+// tokenRest keeps a backlog with a wrong secret from getting the client locked out.
+const tokenRest = 5 * time.Second
+
 // currentToken holds the lock while it fetches, so that a burst of requests asks once.
 func (s *Settings) currentToken(ctx context.Context, client *nethttp.Client) (string, error) {
 	s.tokenMu.Lock()
 	defer s.tokenMu.Unlock()
 	if !s.token.Valid() {
+		if time.Since(s.tokenRefusedAt) < tokenRest {
+			return "", s.tokenRefusal
+		}
 		o := s.OAuth2
 		config := clientcredentials.Config{TokenURL: o.TokenURL, ClientID: o.ClientID, ClientSecret: o.ClientSecret, Scopes: o.Scopes, EndpointParams: url.Values{}}
 		for name, value := range o.Parameters {
@@ -40,7 +47,8 @@ func (s *Settings) currentToken(ctx context.Context, client *nethttp.Client) (st
 		}
 		token, err := config.Token(context.WithValue(ctx, oauth2.HTTPClient, client))
 		if err != nil {
-			return "", explainToken(err)
+			s.tokenRefusal, s.tokenRefusedAt = explainToken(err), time.Now()
+			return "", s.tokenRefusal
 		}
 		s.token = token
 	}

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	nethttp "net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -39,7 +40,7 @@ func (s *Settings) newRequest(ctx context.Context, message *adapter.Outgoing) (*
 	header.Set("Idempotency-Key", message.MessageID)
 	if s.Method != nethttp.MethodGet {
 		header.Set("Content-Type", cmp.Or(ifValid(message.ContentType), message.Scope.Format().ContentType()))
-		if encoding := ifValid(message.ContentEncoding); encoding != "" && !isCharset(encoding) {
+		if encoding := strings.ToLower(message.ContentEncoding); slices.Contains(compressions, encoding) {
 			header.Set("Content-Encoding", encoding)
 		}
 	}
@@ -67,16 +68,14 @@ func ifValid(headerValue string) string {
 	return ""
 }
 
-// isCharset is for Spring and Celery, which put "UTF-8" in a message's content
-// encoding. An HTTP server refuses that as an unknown compression.
-func isCharset(contentEncoding string) bool {
-	return strings.HasPrefix(strings.ToLower(contentEncoding), "utf")
-}
+// compressions are all that HTTP's Content-Encoding can mean. Spring and Celery
+// put a charset in a message's, which a server would refuse.
+var compressions = []string{"gzip", "deflate", "br", "zstd", "compress"}
 
 // escapeForURL makes a value safe in both a path and a query.
-func escapeForURL(value string) (string, error) {
-	if value == "." || value == ".." {
-		return "", errors.New("a value of . or .. would lead to another path")
+func escapeForURL(before, value string) (string, error) {
+	if inPath := !strings.Contains(before, "?"); inPath && (value == "" || value == "." || value == "..") {
+		return "", errors.New("a value that is empty, . or .. would lead to another path")
 	}
 	return strings.ReplaceAll(url.QueryEscape(value), "+", "%20"), nil
 }

@@ -7,6 +7,7 @@ import (
 	nethttp "net/http"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/net/http/httpguts"
 	"golang.org/x/oauth2"
@@ -37,10 +38,12 @@ type Settings struct {
 	SigningSecret   string                   `json:"signingSecret" secret:"true" doc:"Signs each request as Standard Webhooks defines: whsec_ and a key in base64."`
 	TLS             adapter.TLS              `json:"tls" doc:"For https."`
 
-	clientMu sync.Mutex
-	client   *nethttp.Client
-	tokenMu  sync.Mutex
-	token    *oauth2.Token
+	clientMu       sync.Mutex
+	client         *nethttp.Client
+	tokenMu        sync.Mutex
+	token          *oauth2.Token
+	tokenRefusal   error
+	tokenRefusedAt time.Time
 }
 
 // Basic is a user and password.

@@ -98,6 +98,7 @@ func (s *Settings) connectTo(ctx context.Context, host string, uri amqp.URI, log
 		return nil, explainHandshake(err, context.Cause(ctx), vhost)
 	}
 	c.socket.setSilence(2 * c.amqp.Config.Heartbeat)
+	c.socket.frameSize.Store(int64(c.amqp.Config.FrameSize))
 	c.watch()
 	return c, nil
 }

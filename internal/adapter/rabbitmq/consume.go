@@ -2,8 +2,9 @@ package rabbitmq
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -91,6 +92,12 @@ func explainQueue(err error) error {
 
 func (d *Declaration) apply(channel *amqp.Channel, queue string) error {
 	arguments := toTable(d.Arguments)
+	for name, value := range arguments {
+		// A value from the environment is always a string.
+		if number, err := strconv.ParseInt(fmt.Sprint(value), 10, 64); err == nil && !strings.HasPrefix(name, "x-dead-letter-") {
+			arguments[name] = number
+		}
+	}
 	if d.Type != "" {
 		arguments[amqp.QueueTypeArg] = d.Type
 	}
@@ -114,7 +121,7 @@ func (c *consumer) Receive(ctx context.Context, accept func(...adapter.Incoming)
 			if !open {
 				return c.whyEnded(ctx)
 			}
-			accept(incoming(&delivery))
+			accept(incoming(&delivery, c.connection.socket.takeRemoved(delivery.Headers)))
 		case <-stop:
 			stop, giveUp = nil, time.After(windDown)
 			c.cancelling.Go(func() { _ = c.channel.Cancel(consumerTag, false) })
@@ -139,7 +146,7 @@ func (c *consumer) whyEnded(ctx context.Context) error {
 	case c.channel.IsClosed():
 		return fmt.Errorf("the broker closed the channel: %w", plain(reasonFrom(c.closed)))
 	case ctx.Err() == nil:
-		return errors.New("the broker cancelled the consumer: the queue was deleted, or its node is down")
+		return fmt.Errorf("the broker cancelled the consumer: %w", adapter.ErrEndpointGone)
 	}
 	return nil
 }

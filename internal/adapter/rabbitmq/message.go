@@ -12,11 +12,16 @@ import (
 	"bitween/internal/exchange"
 )
 
-func incoming(d *amqp.Delivery) adapter.Incoming {
+func incoming(d *amqp.Delivery, unreadableHeaders []byte) adapter.Incoming {
 	in := adapter.Incoming{Redelivered: d.Redelivered, Receipt: d.DeliveryTag, Message: exchange.Message{
 		MessageID: d.MessageId, CorrelationID: d.CorrelationId, Body: d.Body,
 		Envelope: exchange.Envelope{ContentType: d.ContentType, ContentEncoding: d.ContentEncoding, RoutingKey: d.RoutingKey, MessageType: d.Type},
 	}}
+	if unreadableHeaders != nil {
+		in.Unreadable = "its headers are too large, too many or too deeply nested; they are kept as an AMQP table in " + tokenHeader
+		in.BrokerHeaders.Set(tokenHeader, unreadableHeaders)
+		return in
+	}
 	for name, value := range d.Headers {
 		if isBrokerHeader(name) {
 			in.BrokerHeaders.Set(name, fromAMQP(value))

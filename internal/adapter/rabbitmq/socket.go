@@ -28,7 +28,7 @@ type socket struct {
 	fail   context.CancelCauseFunc
 	// silence is the time.Duration after which a quiet broker counts as gone.
 	silence atomic.Int64
-	in      *bufio.Reader
+	screen
 
 	mu      sync.Mutex
 	out     *bufio.Writer
@@ -54,8 +54,6 @@ func (s *socket) setSilence(silence time.Duration) {
 type readerFunc func([]byte) (int, error)
 
 func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
-
-func (s *socket) Read(p []byte) (int, error) { return s.in.Read(p) }
 
 func (s *socket) receive(p []byte) (int, error) {
 	if s.budget != nil {
