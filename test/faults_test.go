@@ -52,9 +52,9 @@ func blockStore(t *testing.T, hub *rig.Hub) (release func()) {
 	}
 }
 
-func awaitEndpoint(t *testing.T, hub *rig.Hub, dataSource string, state supervisor.EndpointState) {
+func awaitHolding(t *testing.T, hub *rig.Hub, dataSource string) {
 	t.Helper()
-	rig.Await(t, "the endpoint's state", state, func() supervisor.EndpointState { return hub.Status(dataSource).Endpoints[0].State })
+	rig.Await(t, "the endpoint's state", supervisor.Holding, func() supervisor.EndpointState { return hub.Status(dataSource).Endpoints[0].State })
 }
 
 func TestQuorumQueueLosesNothingWhileTheStoreIsDown(t *testing.T) {
@@ -62,7 +62,7 @@ func TestQuorumQueueLosesNothingWhileTheStoreIsDown(t *testing.T) {
 	r := relay{queueArguments: quorum}.prepare(t).start(t)
 	release := blockStore(t, r.hub)
 	r.broker.Publish(r.in, numbered(0, 100)...)
-	awaitEndpoint(t, r.hub, "shop", supervisor.Holding)
+	awaitHolding(t, r.hub, "shop")
 	require.Equal(t, 503, r.hub.Call("POST /bus/order", `{}`).Status)
 	time.Sleep(60 * time.Second)
 	release()
@@ -79,7 +79,7 @@ func TestCommitThatOutlastsItsConnectionIsStoredOnce(t *testing.T) {
 	r := relay{url: url}.prepare(t).start(t)
 	release := blockStore(t, r.hub)
 	r.broker.Publish(r.in, numbered(0, 1)...)
-	awaitEndpoint(t, r.hub, "shop", supervisor.Holding)
+	awaitHolding(t, r.hub, "shop")
 	proxy.Cut()
 	rig.Await(t, "reconnects", 1, func() int { return r.hub.Status("shop").Reconnects })
 	r.broker.Publish(r.in, numbered(1, 3)...)

@@ -154,7 +154,7 @@ func TestBytesInFlightAreBounded(t *testing.T) {
 		message.Body = append(message.Body, strings.Repeat(" ", 256<<10)...)
 		r.broker.Publish(r.in, message)
 	}
-	awaitEndpoint(t, r.hub, "shop", supervisor.Holding)
+	awaitHolding(t, r.hub, "shop")
 	require.LessOrEqual(t, r.hub.Status("shop").Endpoints[0].InFlight, int64(6))
 	release()
 	r.hub.AwaitCount("status=succeeded", count)

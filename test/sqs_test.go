@@ -146,7 +146,7 @@ func TestStoreOutageSendsNothingToTheDeadLetterQueue(t *testing.T) {
 	hub := startHub(t, a.reading(queue, "settings: {receivers: 2}"))
 	release := blockStore(t, hub)
 	a.Send(queue, bodies(50)...)
-	awaitEndpoint(t, hub, "aws", supervisor.Holding)
+	awaitHolding(t, hub, "aws")
 	time.Sleep(5 * time.Second)
 	receives := a.proxy.Calls("ReceiveMessage")
 	time.Sleep(25 * time.Second)

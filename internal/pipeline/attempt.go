@@ -133,6 +133,7 @@ func (p *Pipeline) send(target *catalog.Target, messages []adapter.Outgoing) []a
 // conclude writes a result into its job, with the retry that it earns.
 func (p *Pipeline) conclude(j *job, target *catalog.Target, result adapter.Result) *job {
 	outcome := &j.outcome
+	j.scope = nil // lets the decoded document go while the result waits to be recorded
 	outcome.Status, outcome.Finished, outcome.Response, outcome.Notes = exchange.Succeeded, time.Now(), result.Response, result.Notes
 	if result.Err != nil {
 		outcome.Failure = exchange.AsFailure(result.Err, exchange.Unconfirmed)

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"bitween/internal/adapter"
 	"bitween/internal/backoff"
 	"bitween/internal/batch"
@@ -86,7 +88,11 @@ func (r *reader) run(previous *reader) {
 type passage struct {
 	adapter.Incoming
 	item *intake.Item
+	// share is what its batch holds of aheadBytes, if it is the first of it.
+	share int64
 }
+
+const aheadBytes = 2 * intake.CommitBytes
 
 var stageLimit = batch.Limit[*passage]{Items: intake.CommitItems, Bytes: intake.CommitBytes, Size: func(p *passage) int { return len(p.Body) }}
 
@@ -123,13 +129,23 @@ func (r *reader) consume(connection adapter.Connection) error {
 		})
 		return queue
 	}
+	// A decoded body is several times its size, so preparing stays just ahead of committing.
+	decoded := semaphore.NewWeighted(aheadBytes)
 	stored := stage(func(passages []*passage) { r.acknowledge(intact, consumer, passages) }, nil)
 	prepared := stage(func(passages []*passage) {
 		if err := r.commit(passages); err != nil {
 			breakOff(err)
 		}
+		for _, p := range passages {
+			p.item = nil
+			decoded.Release(p.share)
+		}
 	}, stored)
-	received := stage(func(passages []*passage) { r.prepare(intact, passages) }, prepared)
+	received := stage(func(passages []*passage) {
+		if passages[0].share = min(int64(sizeOf(passages)), aheadBytes); decoded.Acquire(intact, passages[0].share) == nil {
+			r.prepare(intact, passages)
+		}
+	}, prepared)
 
 	receiving, stopReceiving := context.WithCancel(intact)
 	defer context.AfterFunc(r.taking, stopReceiving)()
@@ -153,12 +169,15 @@ func (r *reader) consume(connection adapter.Connection) error {
 	return cmp.Or(err, context.Cause(intact), errors.New("the consumer ended"))
 }
 
-func (r *reader) count(passages []*passage, sign int) {
-	bytes := 0
+func sizeOf(passages []*passage) (bytes int) {
 	for _, p := range passages {
 		bytes += len(p.Body)
 	}
-	r.source.budget.Add(sign*len(passages), sign*bytes)
+	return bytes
+}
+
+func (r *reader) count(passages []*passage, sign int) {
+	r.source.budget.Add(sign*len(passages), sign*sizeOf(passages))
 	r.meter.inFlight.Add(int64(sign * len(passages)))
 }
 

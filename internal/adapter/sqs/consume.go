@@ -79,6 +79,9 @@ func (c *consumer) Receive(ctx context.Context, accept func(...adapter.Incoming)
 					case <-polling.Done():
 					}
 				}
+				if c.budget.Wait(polling) != nil || polling.Err() != nil {
+					break
+				}
 				messages, err := c.poll(polling)
 				if err != nil {
 					return err
@@ -100,9 +103,6 @@ func (c *consumer) Receive(ctx context.Context, accept func(...adapter.Incoming)
 // poll gives nothing once ctx has ended. A long poll that is cut off can still
 // take messages, so it is left to finish, and they are handed back.
 func (c *consumer) poll(ctx context.Context) ([]types.Message, error) {
-	if _ = c.budget.Wait(ctx); ctx.Err() != nil {
-		return nil, nil
-	}
 	type outcome struct {
 		messages []types.Message
 		err      error
