@@ -10,8 +10,11 @@ demo:
 RACE := $(if $(CI)$(filter 1,$(shell go env CGO_ENABLED)),-race)
 
 # The tests of the built binary mostly wait, so more of them run at once than there are cores.
+GO_TEST = RAPID_SEED=$${RAPID_SEED:-1} go run ./test/servers/with go test $(RACE) -count=1 -parallel 12 -timeout 9m
+
 test: lint
-	RAPID_SEED=$${RAPID_SEED:-1} go run ./test/servers/with go test $(RACE) -count=1 -parallel 8 -timeout 9m ./...
+	$(GO_TEST) ./...
+	BITWEEN_TEST_STORE=postgres $(GO_TEST) ./internal/store ./test
 
 lint:
 	tools="$$(scripts/install.sh golangci-lint)" && PATH="$$tools:$$PATH" golangci-lint run

@@ -65,6 +65,32 @@ moto_from_pip() {
 		path=$prefix/venv/bin
 }
 
+postgresql_from_conda() { from_conda "postgresql=$version"; }
+
+postgresql_from_brew() { has brew && brew install "postgresql@$version" && path=$(brew --prefix "postgresql@$version")/bin; }
+
+postgresql_from_apt() {
+	has apt-get || return
+	server=$(apt-cache depends postgresql | grep -o 'postgresql-[0-9][0-9]*' | head -n 1) &&
+		as_root apt-get install --yes libpq5 && unpack_debs "$server" && path=$(echo "$prefix"/usr/lib/postgresql/*/bin)
+}
+
+pgbouncer_from_brew() { has brew && brew install pgbouncer && path=$(brew --prefix pgbouncer)/bin; }
+
+pgbouncer_from_apt() {
+	has apt-get || return
+	unpack_pgbouncer_debs || { as_root apt-get update && unpack_pgbouncer_debs; } || return
+	path=$prefix/wrapper
+	mkdir "$path" &&
+		printf '#!/bin/sh\nLD_LIBRARY_PATH="%s" exec "%s" "$@"\n' "$(echo "$prefix"/usr/lib/*-linux-gnu*)" "$prefix/usr/sbin/pgbouncer" >"$path/pgbouncer" &&
+		chmod +x "$path/pgbouncer"
+}
+
+unpack_pgbouncer_debs() {
+	# shellcheck disable=SC2046 # One word for each package.
+	unpack_debs pgbouncer $(apt-cache depends --important pgbouncer | grep -o 'lib\(event\|c-\?ares\).*')
+}
+
 golangci_lint_from_conda() { from_conda "golangci-lint=$version"; }
 
 golangci_lint_from_go() {
@@ -75,6 +101,7 @@ golangci_lint_from_go() {
 install() {
 	mkdir -p "$home"
 	prefix=$(mktemp -d "$home/install.XXXXXX")
+	chmod 755 "$prefix"
 	trap '[ "$(readlink "$link")" = "$prefix" ] || rm -rf "$prefix"' EXIT
 	trap 'exit 1' HUP INT TERM
 
@@ -104,18 +131,30 @@ moto)
 	installers="moto_from_conda moto_from_pip"
 	advice="It needs micromamba, mamba, conda or Python. Or set BITWEEN_TEST_SQS_URL to a moto server of your own."
 	;;
+postgresql)
+	version=15 # The oldest that Bitween supports; apt gives the version it has.
+	installers="postgresql_from_conda postgresql_from_brew postgresql_from_apt"
+	advice="It needs micromamba, mamba, conda, Homebrew or apt-get. Or set BITWEEN_TEST_POSTGRES_URL to a server of your own."
+	;;
+pgbouncer)
+	version=any
+	installers="pgbouncer_from_apt pgbouncer_from_brew"
+	advice="It needs Homebrew or apt-get."
+	;;
 golangci-lint)
 	version=2.12.2
 	installers="golangci_lint_from_conda golangci_lint_from_go"
 	advice="It needs micromamba, mamba, conda or Go."
 	;;
 *)
-	echo "usage: $0 rabbitmq|moto|golangci-lint" >&2
+	echo "usage: $0 rabbitmq|moto|postgresql|pgbouncer|golangci-lint" >&2
 	exit 2
 	;;
 esac
 
 home=${BITWEEN_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/bitween}/$name
+# These two refuse to run as root, and no other user can read root's home.
+case $(id -u):$name in 0:postgresql | 0:pgbouncer) home=${BITWEEN_CACHE:-/var/cache/bitween}/$name ;; esac
 case $home in /*) ;; *) home=$PWD/$home ;; esac
 link=$home/pin-$version
 

@@ -1,6 +1,7 @@
 package test
 
 import (
+	"database/sql"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -71,8 +72,16 @@ func TestExportAppliesBackWithoutLosingSecrets(t *testing.T) {
 
 	shown := exported + diff + output + hub.Log() + hub.Call("GET /subscriptions", "").Body + hub.Call("GET /subscriptions/out", "").Body
 	hub.Terminate()
-	stored, err := os.ReadFile(filepath.Join(hub.Dir, "bitween.db"))
+	var stored []byte
+	if hub.Database == "" {
+		stored, err = os.ReadFile(filepath.Join(hub.Dir, "bitween.db"))
+	} else {
+		db, _ := sql.Open("pgx", hub.Database)
+		defer db.Close()
+		err = db.QueryRow(`SELECT string_agg(definition || coalesce(encode(sealed, 'escape'), ''), '') FROM resources`).Scan(&stored)
+	}
 	require.NoError(t, err)
+	require.Contains(t, string(stored), "bearerToken")
 	require.NotContains(t, shown+string(stored), "s3cret")
 
 	hub.Env = append(hub.Env, "BITWEEN_SECRET_KEY="+secret.NewKey())

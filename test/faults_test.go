@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	_ "github.com/jackc/pgx/v5/stdlib"
 	"github.com/stretchr/testify/require"
 
 	"bitween/internal/supervisor"
@@ -40,11 +41,17 @@ func TestSIGTERMUnderLoadRepeatsNothing(t *testing.T) {
 	require.Zero(t, r.requireEachOnce(t, count))
 }
 
-// blockStore takes the store's write lock, as another program could.
+// blockStore keeps the hub from storing messages by taking a lock, as another program could.
 func blockStore(t *testing.T, hub *rig.Hub) (release func()) {
-	db, err := sql.Open("sqlite", "file:"+filepath.Join(hub.Dir, "bitween.db")+"?_txlock=immediate&_pragma=busy_timeout(30000)")
+	driver, address, lock := "sqlite", "file:"+filepath.Join(hub.Dir, "bitween.db")+"?_txlock=immediate&_pragma=busy_timeout(30000)", `SELECT 1`
+	if hub.Database != "" {
+		driver, address, lock = "pgx", hub.Database, `LOCK TABLE documents IN EXCLUSIVE MODE`
+	}
+	db, err := sql.Open(driver, address)
 	require.NoError(t, err)
 	tx, err := db.Begin()
+	require.NoError(t, err)
+	_, err = tx.Exec(lock)
 	require.NoError(t, err)
 	return func() {
 		require.NoError(t, tx.Rollback())

@@ -2,6 +2,7 @@
 package test
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -21,7 +22,7 @@ import (
 	"bitween/test/servers"
 )
 
-var binary, amqpURL, sqsURL string
+var binary, amqpURL, sqsURL, postgresURL string
 
 func TestMain(m *testing.M) {
 	rig.Main(func(p *rig.Program) {
@@ -32,23 +33,34 @@ func TestMain(m *testing.M) {
 		// A binary with the race detector otherwise sleeps for a second before it exits.
 		rig.Check(p, os.Setenv("GORACE", "atexit_sleep_ms=0"))
 		binary, amqpURL, sqsURL = rig.Build(p, flags...), rig.SharedBroker(p).URL, rig.StartSQS(p)
+		if servers.WantsPostgres() {
+			postgresURL = rig.SharedPostgres(p)
+		}
 		if m.Run() != 0 {
 			p.Fatalf("")
 		}
 	})
 }
 
-// startHub shows the hub's log if the test fails.
+// startHub starts a hub on the kind of store that this run of the tests is for.
 func startHub(t *testing.T, config string, args ...string) *rig.Hub {
 	t.Helper()
+	hub := newHub(t, config)
+	if hub.Args = append(hub.Args, args...); postgresURL != "" {
+		hub.OnPostgres(rig.NewDatabase(t, postgresURL), "only")
+	}
+	return hub.Start()
+}
+
+// newHub shows the hub's log if the test fails.
+func newHub(t *testing.T, config string) *rig.Hub {
 	hub := rig.NewHub(t, binary, config)
-	hub.Args = append(hub.Args, args...)
 	t.Cleanup(func() {
 		if t.Failed() && hub.Process != nil {
 			t.Logf("the hub's log:\n%s", hub.Log())
 		}
 	})
-	return hub.Start()
+	return hub
 }
 
 // relay is a hub that passes one queue's messages to another. Its fields add YAML to the resources.
@@ -132,12 +144,17 @@ func proxied(t *testing.T, address string) (string, *servers.Proxy) {
 // privateBroker is for a test that restarts or reconfigures RabbitMQ.
 func privateBroker(t *testing.T, options servers.RabbitMQOptions) (*servers.RabbitMQ, *rig.Broker) {
 	server, err := servers.StartRabbitMQ(t.Context(), options)
-	if err != nil && os.Getenv("CI") == "" && os.Getenv(servers.AMQPURLVariable) != "" {
-		t.Skip("this test needs a RabbitMQ of its own: ", err)
-	}
-	require.NoError(t, err)
+	requireServer(t, err)
 	t.Cleanup(server.Stop)
 	return server, rig.NewBroker(t, server.URL)
+}
+
+// requireServer lets someone who cannot install a server run the other tests. CI never skips.
+func requireServer(t *testing.T, err error) {
+	if errors.Is(err, servers.ErrCannotInstall) && os.Getenv("CI") == "" {
+		t.Skip(err)
+	}
+	require.NoError(t, err)
 }
 
 func control(t *testing.T, server *servers.RabbitMQ, args ...string) string {

@@ -54,6 +54,12 @@ busGateways: [{name: bus, informationType: order, routes: [{subscription: out}]}
 subscriptions: [{name: out, informationType: order, delivery: {adapter: bitween.bus.sqs, dataSource: aws, settings: {%s}}}]`, format, settings)
 }
 
+func (a aws) withDeadLetters(visibility string) (queue, dead string) {
+	dead = a.Queue("dead", nil)
+	redrive := fmt.Sprintf(`{"deadLetterTargetArn":%q,"maxReceiveCount":3}`, a.Attribute(dead, types.QueueAttributeNameQueueArn))
+	return a.Queue("in", map[string]string{"VisibilityTimeout": visibility, "RedrivePolicy": redrive}), dead
+}
+
 func bodies(count int) (all []string) {
 	for _, message := range numbered(0, count) {
 		all = append(all, string(message.Body))
@@ -139,10 +145,7 @@ func TestSNSEnvelopes(t *testing.T) {
 func TestStoreOutageSendsNothingToTheDeadLetterQueue(t *testing.T) {
 	t.Parallel()
 	a := newAWS(t)
-	dead := a.Queue("dead", nil)
-	queue := a.Queue("in", map[string]string{
-		"VisibilityTimeout": "2", "RedrivePolicy": fmt.Sprintf(`{"deadLetterTargetArn":%q,"maxReceiveCount":3}`, a.Attribute(dead, types.QueueAttributeNameQueueArn)),
-	})
+	queue, dead := a.withDeadLetters("2")
 	hub := startHub(t, a.reading(queue, "settings: {receivers: 2}"))
 	release := blockStore(t, hub)
 	a.Send(queue, bodies(50)...)
@@ -281,4 +284,34 @@ func TestSQSTestAndDiscover(t *testing.T) {
 
 	a.proxy.Fake("ListQueues", servers.SQSError(http.StatusForbidden, "InvalidClientTokenId"))
 	require.Contains(t, test().Checks[0].Message, "does not accept the credentials")
+}
+
+func TestChangesSendNothingToTheDeadLetterQueue(t *testing.T) {
+	t.Parallel()
+	a := newAWS(t)
+	queue, dead := a.withDeadLetters("30")
+	a.Send(queue, bodies(200)...)
+	hub := startHub(t, a.reading(queue, ""))
+	a.AwaitHeld(queue, 0)
+	for receivers := range 4 {
+		hub.Apply(a.reading(queue, fmt.Sprintf("settings: {receivers: %d}", receivers+2)))
+	}
+	a.Send(queue, "1", "2", "3")
+	hub.AwaitCount("kind=document", 203)
+	require.Zero(t, a.Held(dead))
+}
+
+func TestStoredMessagesAreDeletedWhenTheirGatewayGoes(t *testing.T) {
+	t.Parallel()
+	a := newAWS(t)
+	queue := a.Queue("in", nil)
+	a.Send(queue, bodies(10)...)
+	deleting := make(chan struct{})
+	a.proxy.Fake("DeleteMessageBatch", func([]byte) (int, string) { <-deleting; return 0, "" })
+	hub := startHub(t, a.reading(queue, ""))
+	hub.AwaitCount("kind=document", 10)
+	hub.Call("DELETE /bus-gateways/in", "")
+	close(deleting)
+	a.AwaitHeld(queue, 0)
+	require.Zero(t, a.proxy.Calls("ChangeMessageVisibilityBatch"), "none was handed back")
 }

@@ -78,10 +78,12 @@ type Consumer interface {
 	// When ctx ends it stops asking, passes on what it already has, and returns
 	// nil. Any other return is an error: the consumer is broken.
 	Receive(ctx context.Context, accept func(...Incoming)) error
-	// Ack tells the broker that messages are stored. They are always the oldest
-	// that are not yet acknowledged, in order. If it fails they may come again,
-	// but the consumer goes on.
+	// Ack tells the broker that messages are stored. If it fails they may come
+	// again, but the consumer goes on.
 	Ack(ctx context.Context, receipts []Receipt) error
+	// AcksInAnyOrder lets several Acks run at once. Otherwise each is for the
+	// oldest messages that are not yet acknowledged, in order.
+	AcksInAnyOrder() bool
 	// Close hands back every message that was not acknowledged.
 	Close()
 }

@@ -40,6 +40,13 @@ func (b *Budget) room() int {
 	return b.maxMessages - b.messages
 }
 
+// Room is how many more messages fit now.
+func (b *Budget) Room() int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.room()
+}
+
 // Wait blocks while the budget is spent.
 func (b *Budget) Wait(ctx context.Context) error {
 	for {

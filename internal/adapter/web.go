@@ -9,6 +9,9 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"bitween/internal/exchange"
+	"bitween/internal/expr"
 )
 
 // ErrForbiddenAddress is GuardDial's refusal.
@@ -71,3 +74,20 @@ func WithoutURL(err error) error {
 
 // NoRedirects is an http.Client's CheckRedirect: a redirect could take secrets to another host.
 func NoRedirects(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+
+// RenderURL is Render for a URL: its values are percent-encoded.
+func (o Outgoing) RenderURL(setting string, template expr.Template) (string, error) {
+	address, err := template.RenderEscaped(o.Scope, escapeForURL)
+	if err != nil {
+		return "", exchange.Fail(exchange.BadExpression, "%s: %s", setting, err)
+	}
+	return address, nil
+}
+
+// escapeForURL makes a value safe in both a path and a query.
+func escapeForURL(before, value string) (string, error) {
+	if inPath := !strings.Contains(before, "?"); inPath && (value == "" || value == "." || value == "..") {
+		return "", errors.New("a value that is empty, . or .. would lead to another path")
+	}
+	return strings.ReplaceAll(url.QueryEscape(value), "+", "%20"), nil
+}

@@ -14,10 +14,10 @@ import (
 
 	"bitween/internal/auth"
 	"bitween/internal/catalog"
+	"bitween/internal/cluster"
 	"bitween/internal/intake"
 	"bitween/internal/pipeline"
 	"bitween/internal/store"
-	"bitween/internal/supervisor"
 )
 
 // Prefix starts every path that needs a token.
@@ -25,13 +25,13 @@ const Prefix = "/api/v1"
 
 // Server is the running hub, as the API sees it.
 type Server struct {
-	Node       string
-	Admin      auth.Admin
-	Store      *store.Store
-	Catalog    *catalog.Catalog
-	Intake     *intake.Intake
-	Pipeline   *pipeline.Pipeline
-	Supervisor *supervisor.Supervisor
+	Node     string
+	Admin    auth.Admin
+	Store    *store.Store
+	Catalog  *catalog.Catalog
+	Intake   *intake.Intake
+	Pipeline *pipeline.Pipeline
+	Member   *cluster.Member
 }
 
 // Handler serves the API.
@@ -52,6 +52,7 @@ func (s *Server) Handler() http.Handler {
 	s.registerBus(routes)
 	s.registerExchanges(routes)
 	s.registerParked(routes)
+	s.registerNodes(routes)
 
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", s.ready)
@@ -70,7 +71,7 @@ func (s *Server) guard(next http.Handler) http.Handler {
 			return
 		}
 		for name, values := range r.URL.Query() {
-			if len(values) > 1 && name != "property" && name != "endpoint" {
+			if len(values) > 1 && name != "property" {
 				writeProblem(w, http.StatusUnprocessableEntity, name+": can be given only once")
 				return
 			}

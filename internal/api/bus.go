@@ -41,6 +41,9 @@ func (s *Server) post(ctx context.Context, in *postInput) (Accepted, error) {
 		return Accepted{}, err
 	}
 	informationType := s.Catalog.Plan().Types[in.InformationType]
+	if informationType == nil { // perhaps just made, on another node
+		informationType = s.Catalog.Newest(ctx).Types[in.InformationType]
+	}
 	if informationType == nil {
 		return Accepted{}, fmt.Errorf("%s %w", catalog.Ref{Kind: catalog.InformationTypes, Name: in.InformationType}, catalog.ErrNotFound)
 	}

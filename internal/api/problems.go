@@ -10,6 +10,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"bitween/internal/catalog"
+	"bitween/internal/cluster"
 	"bitween/internal/exchange"
 	"bitween/internal/spec"
 )
@@ -27,7 +28,7 @@ func asProblem(err error) error {
 		return huma.Error422UnprocessableEntity(problems.Error(), details...)
 	}
 	switch {
-	case errors.Is(err, exchange.ErrNotFound), errors.Is(err, catalog.ErrNotFound):
+	case errors.Is(err, exchange.ErrNotFound), errors.Is(err, catalog.ErrNotFound), errors.Is(err, cluster.ErrNoSuchNode):
 		return huma.Error404NotFound(err.Error())
 	case errors.Is(err, exchange.ErrNotRetryable), errors.Is(err, catalog.ErrInUse):
 		return huma.Error409Conflict(err.Error())
@@ -39,6 +40,13 @@ func asProblem(err error) error {
 	// What remains is the store's trouble.
 	return huma.Error503ServiceUnavailable("try again: " + err.Error())
 }
+
+// Unavailable answers while a node is joining its cluster again.
+var Unavailable = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	if r.URL.Path != "/healthz" {
+		writeProblem(w, http.StatusServiceUnavailable, "try again: this node is joining the cluster")
+	}
+})
 
 func writeProblem(w http.ResponseWriter, status int, detail string) {
 	w.Header().Set("Content-Type", "application/problem+json")

@@ -41,18 +41,19 @@ type FoundEndpoint struct {
 type testInput struct {
 	ByName
 	Upload
-	Endpoints []string `query:"endpoint,explode" doc:"An endpoint to check besides those of the saved gateways. May be repeated."`
+	OnNode
 }
 
 type discoverInput struct {
 	ByName
+	OnNode
 	Cursor string `query:"cursor" doc:"The next of the page before."`
 }
 
 func (s *Server) registerSources(routes huma.API) {
 	unsaved := routes.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[catalog.DataSource](), true, "")
-	handle(routes, mayTake(call("POST /data-sources/{name}/test", "test-data-source", "Test a data source, as saved or as the body has it"), unsaved), s.testSource)
-	handle(routes, call("GET /data-sources/{name}/discover", "discover-endpoints", "List a broker's endpoints"), s.discover)
+	handle(routes, mayTake(call("POST /data-sources/{name}/test", "test-data-source", "Test a data source, as saved or as the body has it: the data source, or a whole configuration"), unsaved), s.testSource)
+	handle(routes, call("GET /data-sources/{name}/discover", "discover-endpoints", "List a broker's endpoints"), s.discoverEndpoints)
 	handle(routes, call("GET /data-sources/{name}/status", "get-data-source-status", "How a data source is doing"), s.sourceStatus)
 }
 
@@ -61,58 +62,75 @@ func noSource(name string) error {
 }
 
 func (s *Server) sourceStatus(ctx context.Context, in *ByName) (supervisor.SourceStatus, error) {
-	status, found := s.Supervisor.Status(ctx, in.Name)
-	if !found {
-		return status, noSource(in.Name)
+	source := s.Catalog.Plan().Sources[in.Name]
+	if source == nil {
+		return supervisor.SourceStatus{}, noSource(in.Name)
+	}
+	status, err := s.Member.Status(ctx, source)
+	if err != nil {
+		// What this node knows matters most when the store is what is wrong.
+		status.LastError = &supervisor.Incident{Message: "the store does not answer, so this is only this node's view: " + err.Error(), At: time.Now().UTC()}
 	}
 	return status, nil
 }
 
 func (s *Server) testSource(ctx context.Context, in *testInput) (Tested, error) {
-	source, err := s.sourceToTest(in)
-	if err != nil {
+	fields, err := in.readTree()
+	if err != nil && !errors.Is(err, errNoBody) {
 		return Tested{}, err
 	}
-	var endpoints []adapter.Endpoint
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(in.Endpoints, maps.Keys(source.Gateways))))) {
-		endpoint := adapter.Endpoint{Name: name, Settings: source.Connector}
-		if gateway := source.Gateways[name]; gateway != nil {
-			endpoint = gateway.Reads()
-		} else if err := source.Connector.CheckEndpoint(name); err != nil {
-			return Tested{}, huma.Error422UnprocessableEntity("endpoint: " + err.Error())
+	return onNode[Tested](ctx, s, in.Node, probe{Source: in.Name, Unsaved: fields})
+}
+
+func (s *Server) discoverEndpoints(ctx context.Context, in *discoverInput) (Discovered, error) {
+	return onNode[Discovered](ctx, s, in.Node, probe{Source: in.Name, Discover: true, Cursor: in.Cursor})
+}
+
+// probe is a Test or a Discover, in a form that can go to another node.
+type probe struct {
+	Source   string
+	Unsaved  map[string]any
+	Discover bool
+	Cursor   string
+}
+
+func (s *Server) runProbe(ctx context.Context, p probe) (any, error) {
+	plan := s.Catalog.Newest(ctx)
+	if len(p.Unsaved) > 0 {
+		tree := p.Unsaved
+		if tree[catalog.DataSources.Section] == nil {
+			p.Unsaved["name"] = p.Source
+			dropNulls(p.Unsaved)
+			tree = map[string]any{catalog.DataSources.Section: []any{p.Unsaved}}
 		}
-		endpoints = append(endpoints, endpoint)
+		var err error
+		if plan, err = s.Catalog.Preview(catalog.Edit{Tree: tree}); err != nil {
+			return nil, err
+		}
 	}
-	ctx, cancel := context.WithTimeout(ctx, probeTime)
-	defer cancel()
-	checks := source.Connector.Test(ctx, endpoints)
-	return Tested{!slices.ContainsFunc(checks, func(c adapter.Check) bool { return c.Status == adapter.Failed }), s.Node, checks}, nil
-}
-
-func (s *Server) sourceToTest(in *testInput) (*catalog.Source, error) {
-	fields, err := in.readTree()
-	plan := s.Catalog.Plan()
-	if err == nil && len(fields) > 0 {
-		fields["name"] = in.Name
-		plan, err = s.Catalog.Preview(catalog.Edit{Tree: map[string]any{catalog.DataSources.Section: []any{fields}}})
-	}
-	if err != nil && !errors.Is(err, errNoBody) {
-		return nil, err
-	}
-	if plan.Sources[in.Name] == nil {
-		return nil, noSource(in.Name)
-	}
-	return plan.Sources[in.Name], nil
-}
-
-func (s *Server) discover(ctx context.Context, in *discoverInput) (Discovered, error) {
-	source := s.Catalog.Plan().Sources[in.Name]
+	source := plan.Sources[p.Source]
 	if source == nil {
-		return Discovered{}, noSource(in.Name)
+		return nil, noSource(p.Source)
 	}
 	ctx, cancel := context.WithTimeout(ctx, probeTime)
 	defer cancel()
-	found, next, err := source.Connector.Discover(ctx, slices.Sorted(maps.Keys(source.Gateways)), in.Cursor)
+	if p.Discover {
+		return s.discover(ctx, source, p.Cursor)
+	}
+	return s.test(ctx, source), nil
+}
+
+func (s *Server) test(ctx context.Context, source *catalog.Source) Tested {
+	var endpoints []adapter.Endpoint
+	for _, name := range slices.Sorted(maps.Keys(source.Gateways)) {
+		endpoints = append(endpoints, source.Gateways[name].Reads())
+	}
+	checks := source.Connector.Test(ctx, endpoints)
+	return Tested{!slices.ContainsFunc(checks, func(c adapter.Check) bool { return c.Status == adapter.Failed }), s.Node, checks}
+}
+
+func (s *Server) discover(ctx context.Context, source *catalog.Source, cursor string) (Discovered, error) {
+	found, next, err := source.Connector.Discover(ctx, slices.Sorted(maps.Keys(source.Gateways)), cursor)
 	if err != nil {
 		return Discovered{}, huma.Error502BadGateway(err.Error())
 	}

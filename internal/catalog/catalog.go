@@ -15,6 +15,7 @@ import (
 type Store interface {
 	// LoadResources returns every resource and the revision that they make up.
 	LoadResources(ctx context.Context) ([]StoredResource, int64, error)
+	Revision(ctx context.Context) (int64, error)
 	// SaveResources writes all or nothing. It returns ErrStale unless the store
 	// is still at revision, so two edits that are each valid cannot add up to
 	// an invalid whole, such as two gateways on one endpoint.
@@ -65,6 +66,35 @@ func (c *Catalog) Watch() <-chan struct{} {
 	changed := make(chan struct{}, 1)
 	c.watchers = append(c.watchers, changed)
 	return changed
+}
+
+// Refresh takes up another node's change, if the store's revision shows one.
+func (c *Catalog) Refresh(ctx context.Context, revision int64) error {
+	// An Apply that is under way ends with the newest configuration anyway.
+	if !c.mu.TryLock() {
+		return nil
+	}
+	defer c.mu.Unlock()
+	if revision <= c.revision {
+		return nil
+	}
+	return c.reload(ctx)
+}
+
+// Newest asks the store before it returns the Plan. If the store does not answer, the Plan in force will do.
+func (c *Catalog) Newest(ctx context.Context) *Plan {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	_ = c.catchUp(ctx)
+	return c.Plan()
+}
+
+func (c *Catalog) catchUp(ctx context.Context) error {
+	revision, err := c.store.Revision(ctx)
+	if err != nil || revision == c.revision {
+		return err
+	}
+	return c.reload(ctx)
 }
 
 func (c *Catalog) adopt(plan *Plan, revision int64) {

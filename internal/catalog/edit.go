@@ -58,12 +58,11 @@ func (c *Catalog) Apply(ctx context.Context, edit Edit) ([]Change, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for {
-		changes, err := c.tryApply(ctx, edit)
-		if !errors.Is(err, ErrStale) {
-			return changes, err
-		}
-		if err := c.reload(ctx); err != nil {
+		if err := c.catchUp(ctx); err != nil {
 			return nil, err
+		}
+		if changes, err := c.tryApply(ctx, edit); !errors.Is(err, ErrStale) {
+			return changes, err
 		}
 	}
 }

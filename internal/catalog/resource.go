@@ -25,6 +25,7 @@ type DataSource struct {
 	Name                string         `json:"name" required:"true" doc:"A name of letters, digits, '.', '_' and '-'."`
 	Provider            string         `json:"provider" required:"true" doc:"The kind of broker."`
 	Paused              bool           `json:"paused,omitempty" doc:"Stops consuming. Deliveries through it go on."`
+	ConsumeOn           string         `json:"consumeOn,omitempty" enum:"oneNode,everyNode" doc:"everyNode is for a queue that outgrows one. Left out, one node consumes."`
 	DedupeWindow        spec.Duration  `json:"dedupeWindow" required:"false" default:"30d" doc:"How long a message's key is remembered; 0 turns deduplication off."`
 	DedupeScope         string         `json:"dedupeScope" required:"false" default:"endpoint" enum:"endpoint,dataSource" doc:"Whether a key is unique for each endpoint or across all of them."`
 	MaxInFlightMessages int            `json:"maxInFlightMessages" required:"false" default:"10000" min:"1" doc:"The most messages held in memory between the broker and the store."`
@@ -78,3 +79,6 @@ const NoRetries = "none"
 
 // KeysSpanEndpoints reports whether one key is the same message on every endpoint.
 func (r *DataSource) KeysSpanEndpoints() bool { return r.DedupeScope == "dataSource" }
+
+// OnEveryNode reports whether every enabled node consumes, without a lease.
+func (r *DataSource) OnEveryNode() bool { return r.ConsumeOn == "everyNode" }

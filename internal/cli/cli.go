@@ -15,8 +15,10 @@ type commands struct {
 	Check    checkCommand     `cmd:"" help:"Validate a configuration file offline."`
 	Apply    applyCommand     `cmd:"" help:"Apply a configuration file, all or nothing."`
 	Export   exportCommand    `cmd:"" help:"Print the configuration, with its secrets hidden."`
+	Copy     copyCommand      `cmd:"" help:"Move a SQLite installation into PostgreSQL."`
 	Send     sendCommand      `cmd:"" help:"Put documents on the internal bus."`
 	Source   sourceCommands   `cmd:"" help:"Test, watch and pause a data source."`
+	Node     nodeCommands     `cmd:"" help:"List, drain and enable nodes."`
 	Gateway  gatewayCommands  `cmd:"" help:"Pause a gateway."`
 	Exchange exchangeCommands `cmd:"" help:"Find and retry exchanges."`
 	Parked   parkedCommands   `cmd:"" help:"Deal with parked messages."`

@@ -16,7 +16,7 @@ import (
 
 type serveCommand struct {
 	Config      string     `placeholder:"FILE" help:"A configuration file to apply first."`
-	DB          string     `default:"bitween.db" help:"The SQLite file."`
+	DB          string     `default:"bitween.db" help:"A SQLite file, or a postgres:// URL."`
 	Listen      string     `default:"127.0.0.1:8080" help:"The API's address."`
 	Node        string     `placeholder:"NAME" help:"This node's name. Left out, the host's."`
 	MaxBodySize spec.Size  `default:"16MiB" help:"The largest body that becomes a document."`

@@ -1,8 +1,8 @@
 package cli
 
 import (
-	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/url"
 
@@ -29,61 +29,54 @@ func (c *oneSource) path(call string) string {
 	return "/data-sources/" + url.PathEscape(c.Name) + "/" + call
 }
 
+type onNode struct {
+	// Not from BITWEEN_NODE, which names a server.
+	Node string `env:"-" help:"The node to run it on."`
+}
+
 type sourceTestCommand struct {
 	oneSource
+	onNode
 	File string `short:"f" help:"Test it as this configuration file has it, without saving."`
 }
 
 func (c *sourceTestCommand) Run(t *terminal) error {
 	r, explain := post(c.path("test")), func(err error) error { return err }
+	r.query = url.Values{"node": {c.Node}}
 	if c.File != "" {
 		file, err := catalog.ReadFile(c.File)
 		if err != nil {
 			return err
 		}
 		explain = file.Explain
-		if err := c.describeUnsaved(file, &r); err != nil {
-			return explain(err)
+		if r.body, err = json.Marshal(file.Tree); err != nil {
+			return err
 		}
 	}
 	tested, err := showAndKeep(&c.client, t, r, func(tested api.Tested) {
 		for _, check := range tested.Checks {
 			fmt.Fprintf(t.out, "%-8s %s: %s\n", check.Status, display(check.Name), display(check.Message))
 		}
+		fmt.Fprintf(t.out, "Run on node %s.\n", display(tested.Node))
 	})
 	if err == nil && !tested.OK {
-		return fmt.Errorf("the test failed on node %s", tested.Node)
+		return errors.New("the test failed")
 	}
 	return explain(err)
 }
 
-// describeUnsaved puts the file's data source, and its gateways' endpoints, in the request.
-func (c *sourceTestCommand) describeUnsaved(file *catalog.File, r *request) (err error) {
-	config, problems := catalog.Parse(file.Tree)
-	source := config[catalog.Ref{Kind: catalog.DataSources, Name: c.Name}]
-	if len(problems) > 0 || source == nil {
-		return cmp.Or(problems.Err(), fmt.Errorf("%s has no data source named %q", c.File, c.Name))
-	}
-	r.query = url.Values{}
-	for _, resource := range config {
-		if gateway, ok := resource.(*catalog.BusGateway); ok && gateway.DataSource == c.Name {
-			r.query.Add("endpoint", gateway.Endpoint)
-		}
-	}
-	r.body, err = json.Marshal(source)
-	return err
-}
-
 type sourceDiscoverCommand struct {
 	oneSource
+	onNode
 	Cursor string `help:"Go on from an earlier page."`
 }
 
 func (c *sourceDiscoverCommand) Run(t *terminal) error {
 	r := get(c.path("discover"))
-	r.query = url.Values{"cursor": {c.Cursor}}
+	r.query = url.Values{"cursor": {c.Cursor}, "node": {c.Node}}
 	return show(&c.client, t, r, func(found api.Discovered) {
 		printList(t, found.List, "No endpoint was found.", "ENDPOINT DEPTH GATEWAY", func(e api.FoundEndpoint) []any { return []any{e.Endpoint, e.Depth, e.Gateway} })
+		fmt.Fprintf(t.err, "Run on node %s.\n", display(found.Node))
 	})
 }
 

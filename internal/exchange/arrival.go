@@ -8,6 +8,8 @@ type Arrival struct {
 	Work []Work
 	// Park, if its Reason is set, keeps the message without making a document of it.
 	Park Parking
+	// Term is that of the lease under which the message was consumed, if any.
+	Term int64
 	// Unparks is the parked message that this arrival takes the place of, if any.
 	Unparks ID
 	// MayHaveLanded is set after a commit that failed: perhaps only its reply was lost.
@@ -26,6 +28,8 @@ const (
 	WasParked
 	// Gone is an arrival whose parked message someone else has sent or deleted.
 	Gone
+	// Fenced is an arrival under a lease that this run no longer holds. Nothing is stored.
+	Fenced
 )
 
 // Verdict is the store's answer to an Arrival.

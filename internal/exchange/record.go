@@ -8,6 +8,8 @@ import (
 var (
 	// ErrNotFound is for an exchange, file or parked message that does not exist.
 	ErrNotFound = errors.New("not found")
+	// ErrRunOver refuses a run that the other nodes have given up for dead.
+	ErrRunOver = errors.New("the other nodes have taken over from this one")
 	// ErrNotRetryable is wrapped with the reason.
 	ErrNotRetryable = errors.New("cannot be retried")
 )

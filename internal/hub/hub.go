@@ -8,17 +8,12 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"bitween/internal/api"
-	"bitween/internal/auth"
+	"bitween/internal/backoff"
 	"bitween/internal/catalog"
-	"bitween/internal/intake"
-	"bitween/internal/pipeline"
-	"bitween/internal/secret"
-	"bitween/internal/store"
-	"bitween/internal/supervisor"
 )
 
 // Options are what `bitween serve` is given.
@@ -32,74 +27,64 @@ type Options struct {
 	ShowToken func(token string)
 }
 
-// Run serves until ctx ends, then drains.
-func Run(ctx context.Context, options Options) (err error) {
-	db, err := store.Open(ctx, options.DB)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, db.Close()) }()
-	configuration, err := loadCatalog(ctx, db, options)
+// Run serves until ctx ends, then drains. If the other nodes give this one up
+// for dead, it drops all that it holds and joins them again as a new run.
+func Run(ctx context.Context, options Options) error {
+	current, err := open(ctx, options)
 	if err != nil {
 		return err
 	}
 	listener, err := net.Listen("tcp", options.Listen)
 	if err != nil {
-		return fmt.Errorf("%w; choose another address with --listen", err)
+		return errors.Join(fmt.Errorf("%w; choose another address with --listen", err), current.store.Close())
 	}
 	defer listener.Close()
-	admin, generated, err := auth.NewAdmin(ctx, db, options.AdminToken)
-	if err != nil {
-		return err
-	}
-	if generated != "" {
-		options.ShowToken(generated)
+	if err := current.start(ctx); err != nil {
+		return errors.Join(err, current.stop())
 	}
 
-	// They stop in the opposite order: what comes in first, what goes out last.
-	ctx, stop := context.WithCancel(ctx)
-	outlets := supervisor.NewOutlets(configuration, options.Node)
-	defer outlets.Close()
-	deliveries := pipeline.Start(db, configuration, outlets)
-	defer deliveries.Stop()
-	in := intake.Start(db, configuration, deliveries, options.MaxBody)
-	defer in.Stop()
-	sources := supervisor.Start(ctx, configuration, in, outlets, options.Node)
-	defer sources.Wait()
-	var chores sync.WaitGroup
-	chores.Go(func() { in.PurgeKeys(ctx) })
-	defer chores.Wait()
-	defer stop()
-
-	server := &api.Server{Node: options.Node, Admin: admin, Store: db, Catalog: configuration, Intake: in, Pipeline: deliveries, Supervisor: sources}
-	return serve(ctx, listener, server.Handler())
-}
-
-func loadCatalog(ctx context.Context, db *store.Store, options Options) (*catalog.Catalog, error) {
-	key, keyFile := options.SecretKey, options.DB+".key"
-	if key == "" {
-		var err error
-		if key, err = secret.KeyFromFile(keyFile); err != nil {
-			return nil, fmt.Errorf("the secret key: %w", err)
+	var handler atomic.Pointer[http.Handler]
+	handler.Store(&current.handler)
+	ctx, stopServing := context.WithCancel(ctx)
+	served := make(chan error, 1)
+	go func() {
+		defer stopServing()
+		served <- serve(ctx, listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { (*handler.Load()).ServeHTTP(w, r) }))
+	}()
+	for options.Config = nil; current != nil; {
+		select {
+		case <-ctx.Done():
+			current.stopConsuming() // while requests finish
+			return errors.Join(<-served, current.stop())
+		case <-current.over:
+		}
+		slog.Warn("the other nodes took this one for dead; joining them again")
+		handler.Store(new(http.Handler(api.Unavailable)))
+		current.abort()
+		if current = rejoin(ctx, options); current != nil {
+			handler.Store(&current.handler)
 		}
 	}
-	box, err := secret.NewBox(key)
-	if err != nil {
-		return nil, err
+	return <-served
+}
+
+// rejoin gives nil only if ctx ends.
+func rejoin(ctx context.Context, options Options) *run {
+	for failures := 1; ; failures++ {
+		next, err := open(ctx, options)
+		if err == nil {
+			if err = next.start(ctx); err == nil {
+				return next
+			}
+			next.abort()
+		}
+		if failures == 1 {
+			slog.Error("cannot join; trying again", "error", err)
+		}
+		if !backoff.Store.Wait(ctx, failures) {
+			return nil
+		}
 	}
-	configuration, err := catalog.Load(ctx, db, box, Adapters)
-	if errors.Is(err, secret.ErrWrongKey) {
-		return nil, fmt.Errorf("%w; set BITWEEN_SECRET_KEY to that key, or restore %s", secret.ErrWrongKey, keyFile)
-	}
-	if err != nil || options.Config == nil {
-		return configuration, err
-	}
-	// A restart must not undo an operator's pause.
-	changes, err := configuration.Apply(ctx, catalog.Edit{Tree: options.Config.Tree, KeepPauses: true})
-	if len(changes) > 0 {
-		slog.Info("applied the configuration file", "changes", len(changes))
-	}
-	return configuration, options.Config.Explain(err)
 }
 
 // requestsTime is how long requests under way may take once stopping has begun.

@@ -94,12 +94,15 @@ func busKey(document *exchange.Document) *exchange.Key {
 
 // PurgeKeys deletes expired keys until ctx ends. They count as absent already,
 // so this only frees space, and rests a hundred times as long as it works.
-func (in *Intake) PurgeKeys(ctx context.Context) {
+func (in *Intake) PurgeKeys(ctx context.Context, ourTurn func() bool) {
 	for rest := time.Minute; ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(rest):
+		}
+		if !ourTurn() {
+			continue
 		}
 		start := time.Now()
 		_, err := in.store.PurgeKeys(ctx, func(realm string) int64 { return exchange.HorizonOf(windowOf(in.catalog.Plan(), realm), start) })

@@ -29,6 +29,8 @@ type Intake struct {
 	pipeline *pipeline.Pipeline
 	maxBody  int
 	requests *batch.Queue[*request]
+	running  context.Context
+	abandon  context.CancelFunc
 	stopped  chan struct{}
 }
 
@@ -52,6 +54,7 @@ var ErrStopped = errors.New("shutting down")
 // Start begins taking messages whose bodies have up to maxBody bytes.
 func Start(store Store, configuration *catalog.Catalog, deliveries *pipeline.Pipeline, maxBody int) *Intake {
 	in := &Intake{store: store, catalog: configuration, pipeline: deliveries, maxBody: maxBody, requests: batch.NewQueue[*request](), stopped: make(chan struct{})}
+	in.running, in.abandon = context.WithCancel(context.Background())
 	go in.commitInGroups()
 	return in
 }
@@ -61,6 +64,9 @@ func (in *Intake) Stop() {
 	in.requests.Close()
 	<-in.stopped
 }
+
+// Abandon cuts short the commits that wait for a store that does not answer.
+func (in *Intake) Abandon() { in.abandon() }
 
 // MaxBody is the size of the largest body that becomes a document.
 func (in *Intake) MaxBody() int { return in.maxBody }
@@ -129,7 +135,7 @@ func (in *Intake) commitGroup(group []*request) {
 	if len(wanted) == 0 {
 		return
 	}
-	verdicts, err := in.store.Accept(context.Background(), arrivals)
+	verdicts, err := in.store.Accept(in.running, arrivals)
 	for _, r := range wanted {
 		for i := 0; err == nil && i < len(r.items); i++ {
 			r.items[i].Verdict, verdicts = verdicts[0], verdicts[1:]

@@ -2,6 +2,7 @@ package intake
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"bitween/internal/adapter"
@@ -10,6 +11,9 @@ import (
 	"bitween/internal/expr"
 	"bitween/internal/spec"
 )
+
+// largeBody is the size from which a decoded body is let go unless a mapping will need it.
+const largeBody = 256 << 10
 
 // FromBroker prepares a message that arrived on a data source's endpoint.
 func (in *Intake) FromBroker(dataSource, endpoint string, incoming *adapter.Incoming) *Item {
@@ -31,6 +35,9 @@ func (in *Intake) FromBroker(dataSource, endpoint string, incoming *adapter.Inco
 	}
 	in.route(item, &gateway.Inlet)
 	item.Key = brokerKey(item, plan.Sources[dataSource], gateway, incoming.Redelivered)
+	if len(incoming.Body) > largeBody && !slices.ContainsFunc(item.Work, func(w exchange.Work) bool { return plan.Subscriptions[w.Subscription].Map != nil }) {
+		item.scope = expr.NewScope(item.Document, gateway.Type.Reader)
+	}
 	return item
 }
 

@@ -119,6 +119,9 @@ func (p *Pipeline) send(target *catalog.Target, messages []adapter.Outgoing) []a
 	if len(messages) == 0 || target.Destination == nil {
 		return make([]adapter.Result, len(messages))
 	}
+	if err := p.standing.Await(p.sending); err != nil {
+		return slices.Repeat([]adapter.Result{{Err: err}}, len(messages))
+	}
 	if target.Adapter.Provider == "" {
 		return target.Destination.Send(p.sending, nil, messages)
 	}

@@ -27,14 +27,14 @@ func (p *Pipeline) Reserve(offers []Offer) {
 	defer p.mu.Unlock()
 	deadline := time.Now().Add(catchUpTime)
 	for _, offer := range offers {
-		if offer.Work.Due.IsZero() {
+		if offer.Work.Due.IsZero() || !p.enabled {
 			continue
 		}
 		l := p.lane(offer.Work.Subscription)
-		if !l.behind && !p.hasRoom(l, 0) && l.senders > 0 {
+		if !l.behind && !p.hasRoom(l, 0) && l.senders > 0 && l.window == laneJobs {
 			p.waitUntil(deadline, func() bool { return p.hasRoom(l, quarter) })
 		}
-		if l.behind = l.behind || !p.hasRoom(l, 0); !l.behind && !p.stopping {
+		if l.behind = l.behind || !p.hasRoom(l, 0); !l.behind && p.enabled {
 			offer.Work.Held = true
 			p.hold(l, offer.Work.Attempt, offer.Scope)
 		}

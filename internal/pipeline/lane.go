@@ -18,8 +18,10 @@ type lane struct {
 	subscription string
 	// count and weight cover every job that is reserved, ready, being sent or being recorded.
 	count, weight int
-	ready         []*job
-	senders       int
+	// window is the most that count may be.
+	window  int
+	ready   []*job
+	senders int
 
 	// due is when the first of its work in the store can run; zero if there is none.
 	due   time.Time
@@ -49,6 +51,7 @@ func (p *Pipeline) lane(subscription string) *lane {
 	l := p.lanes[subscription]
 	if l == nil {
 		l = &lane{subscription: subscription}
+		l.adapt(p.catalog.Plan())
 		p.lanes[subscription] = l
 	}
 	return l
@@ -60,7 +63,7 @@ func (p *Pipeline) weightLimit(l *lane) int {
 
 // hasRoom reports whether 1/share of the lane is free or, for a share of 0, any of it.
 func (p *Pipeline) hasRoom(l *lane, share int) bool {
-	jobs, weight := laneJobs, p.weightLimit(l)
+	jobs, weight := l.window, p.weightLimit(l)
 	if share > 0 {
 		jobs, weight = jobs-jobs/share, weight-weight/share
 	}
@@ -113,15 +116,14 @@ func (p *Pipeline) release(jobs []*job) {
 
 // advance starts whatever the lane can do now. Every change to a lane ends with it.
 func (p *Pipeline) advance(l *lane) {
-	plan := p.catalog.Plan()
-	limit, parallel := paceOf(plan.Subscriptions[l.subscription])
+	limit, parallel := l.adapt(p.catalog.Plan())
 	for len(l.ready) > 0 && l.senders < parallel {
 		l.senders++
 		jobs := limit.Cut(&l.ready)
 		p.workers.Go(func() { p.keepSending(l, jobs) })
 	}
 
-	if l.due.IsZero() || l.claiming || p.stopping {
+	if l.due.IsZero() || l.claiming || !p.enabled {
 		return
 	}
 	if l.timer != nil {
@@ -132,30 +134,35 @@ func (p *Pipeline) advance(l *lane) {
 		l.timer = time.AfterFunc(wait, func() { p.expect(map[string]time.Time{l.subscription: {}}) })
 	case p.hasRoom(l, quarter):
 		l.claiming, l.due = true, time.Time{}
-		count, bytes := laneJobs-l.count, (p.weightLimit(l)-l.weight)/weightPerByte+1
+		count, bytes := l.window-l.count, (p.weightLimit(l)-l.weight)/weightPerByte+1
 		p.workers.Go(func() { p.claim(l, count, bytes) })
 	default:
 		l.behind = true
 	}
 }
 
-func paceOf(target *catalog.Target) (limit batch.Limit[*job], parallel int) {
-	limit = batch.Limit[*job]{Items: 500, Bytes: sendBytes, Size: func(j *job) int { return len(j.scope.Document.Body) }}
-	if target == nil || target.Destination == nil {
-		return limit, 2
+// adapt fits the lane to its subscription as it is now, and returns its batch and how many it sends at once.
+func (l *lane) adapt(plan *catalog.Plan) (limit batch.Limit[*job], parallel int) {
+	limit, parallel = batch.Limit[*job]{Items: 500, Bytes: sendBytes, Size: func(j *job) int { return len(j.scope.Document.Body) }}, 2
+	if target := plan.Subscriptions[l.subscription]; target != nil && target.Destination != nil {
+		limit.Items, parallel = target.Adapter.Batch, target.Adapter.Parallel
 	}
-	limit.Items = target.Adapter.Batch
-	return limit, target.Adapter.Parallel
+	// Enough to keep the destination busy. The rest stays in the store, where other nodes can take it.
+	l.window = min(laneJobs, 8*limit.Items*parallel)
+	return limit, parallel
 }
 
 // keepSending runs one batch after another until the lane has none ready.
 func (p *Pipeline) keepSending(l *lane, jobs []*job) {
 	for len(jobs) > 0 {
 		untouched := p.run(l.subscription, jobs)
-		limit, _ := paceOf(p.catalog.Plan().Subscriptions[l.subscription])
 		p.mu.Lock()
-		if len(untouched) > 0 && p.sending.Err() == nil {
+		limit, _ := l.adapt(p.catalog.Plan())
+		if len(untouched) > 0 {
 			l.ready = append(untouched, l.ready...)
+		}
+		if p.sending.Err() != nil {
+			l.ready = nil
 		}
 		if jobs = limit.Cut(&l.ready); jobs == nil {
 			l.senders--
@@ -169,6 +176,11 @@ func (p *Pipeline) claim(l *lane, count, bytes int) {
 	p.claims.RLock()
 	defer p.claims.RUnlock()
 	claims, next, err := p.store.ClaimDue(p.sending, l.subscription, count, bytes)
+	plan := p.catalog.Plan()
+	if len(claims) > 0 {
+		// Another node may have made this work, or asked for a retry, under a configuration that has not reached this one.
+		plan = p.catalog.Newest(p.sending)
+	}
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -182,16 +194,17 @@ func (p *Pipeline) claim(l *lane, count, bytes int) {
 	} else {
 		l.claimFailures = 0
 	}
-	plan := p.catalog.Plan()
+	if !p.enabled {
+		claims = nil
+		p.requestSweep()
+	}
 	for _, claim := range claims {
 		// A job whose type is gone fails before its format matters.
 		reader := format.Named("")
 		if t := plan.Types[claim.Document.InformationType]; t != nil {
 			reader = t.Reader
 		}
-		if !p.stopping {
-			l.ready = append(l.ready, p.hold(l, claim.Attempt, expr.NewScope(claim.Document, reader)))
-		}
+		l.ready = append(l.ready, p.hold(l, claim.Attempt, expr.NewScope(claim.Document, reader)))
 	}
 	l.behind = !next.IsZero() && !next.After(time.Now())
 	l.expect(next)

@@ -33,11 +33,17 @@ type Outlets interface {
 	Borrow(ctx context.Context, dataSource string) (connection adapter.Connection, giveBack func(), err error)
 }
 
+// Standing holds back sends while another node may have taken over this one's work.
+type Standing interface {
+	Await(ctx context.Context) error
+}
+
 // Pipeline delivers for one run.
 type Pipeline struct {
-	store   Store
-	catalog *catalog.Catalog
-	outlets Outlets
+	store    Store
+	catalog  *catalog.Catalog
+	outlets  Outlets
+	standing Standing
 
 	// sending ends when sends must be given up, and running when the store must be.
 	sending, running         context.Context
@@ -48,19 +54,20 @@ type Pipeline struct {
 	// claims keeps a sweep from running between a claim's commit and its arrival in held.
 	claims sync.RWMutex
 
-	mu       sync.Mutex
-	lanes    map[string]*lane
-	held     map[exchange.ID]*job
-	weight   int
-	stopping bool
+	mu     sync.Mutex
+	lanes  map[string]*lane
+	held   map[exchange.ID]*job
+	weight int
+	// enabled lets lanes take on work; stopping keeps it off for good.
+	enabled, stopping bool
 	// freed is signalled whenever jobs leave held.
 	freed sync.Cond
 }
 
-// Start takes up the work that earlier runs left.
-func Start(store Store, configuration *catalog.Catalog, outlets Outlets) *Pipeline {
+// Start returns a pipeline that takes on no work until it is enabled.
+func Start(store Store, configuration *catalog.Catalog, outlets Outlets, standing Standing) *Pipeline {
 	p := &Pipeline{
-		store: store, catalog: configuration, outlets: outlets, finished: batch.NewQueue[*job](),
+		store: store, catalog: configuration, outlets: outlets, standing: standing, finished: batch.NewQueue[*job](),
 		sweepSoon: make(chan struct{}, 1), lanes: map[string]*lane{}, held: map[exchange.ID]*job{},
 	}
 	p.freed.L = &p.mu
@@ -70,6 +77,34 @@ func Start(store Store, configuration *catalog.Catalog, outlets Outlets) *Pipeli
 	p.background.Go(p.sweepRegularly)
 	return p
 }
+
+// Enable starts or stops taking on work. Stopping finishes the sends under way,
+// and leaves the rest to other nodes.
+func (p *Pipeline) Enable(enabled bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.stopping || p.enabled == enabled {
+		return
+	}
+	p.enabled = enabled
+	for _, l := range p.lanes {
+		if !enabled {
+			p.giveUpReady(l)
+		}
+		p.advance(l)
+	}
+}
+
+func (p *Pipeline) giveUpReady(l *lane) {
+	for _, j := range l.ready {
+		p.forget(j)
+	}
+	l.ready = nil
+	p.requestSweep()
+}
+
+// Abort gives up all work at once: it belongs to other nodes now. Stop must follow.
+func (p *Pipeline) Abort() { p.stopRunning() }
 
 // The three stages of stopping. Whatever is cut short stays owed.
 const (
@@ -81,10 +116,10 @@ const (
 // Stop delivers what is in memory, as far as time allows.
 func (p *Pipeline) Stop() {
 	p.mu.Lock()
-	p.stopping = true
-	p.waitUntil(time.Now().Add(drainTime), func() bool { return len(p.held) == 0 })
+	p.enabled, p.stopping = false, true
+	p.waitUntil(time.Now().Add(drainTime), func() bool { return len(p.held) == 0 || p.running.Err() != nil })
 	for _, l := range p.lanes {
-		l.ready = nil
+		p.giveUpReady(l)
 	}
 	p.mu.Unlock()
 
@@ -191,7 +226,12 @@ func (p *Pipeline) sweep() error {
 	if err != nil {
 		return err
 	}
-	due, err := p.store.Waiting(p.sending)
+	return p.LookForWork(p.sending)
+}
+
+// LookForWork learns of work that nobody owns, such as another node's backlog.
+func (p *Pipeline) LookForWork(ctx context.Context) error {
+	due, err := p.store.Waiting(ctx)
 	p.expect(due)
 	return err
 }

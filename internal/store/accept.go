@@ -11,10 +11,7 @@ import (
 // transaction, and says what became of each.
 func (s *Store) Accept(ctx context.Context, arrivals []*exchange.Arrival) (verdicts []exchange.Verdict, err error) {
 	err = s.db.write(ctx, func(w writer) error {
-		settled, err := s.findLanded(w, arrivals)
-		if err == nil {
-			err = unpark(w, arrivals, settled)
-		}
+		settled, err := s.settleEarly(w, arrivals)
 		if err != nil {
 			return err
 		}
@@ -44,6 +41,24 @@ func (s *Store) Accept(ctx context.Context, arrivals []*exchange.Arrival) (verdi
 		return insertAll(w, rows{documentsTable, documents}, rows{workTable, work}, rows{parkedTable, parked})
 	})
 	return verdicts, err
+}
+
+// settleEarly gives the verdicts of the arrivals that must not be stored now.
+func (s *Store) settleEarly(w writer, arrivals []*exchange.Arrival) (map[exchange.ID]exchange.Verdict, error) {
+	terms, err := s.fence(w)
+	if err != nil {
+		return nil, err
+	}
+	settled, err := s.findLanded(w, arrivals)
+	if err != nil {
+		return nil, err
+	}
+	for _, a := range arrivals {
+		if a.Term != 0 && a.Term != terms[a.Document.DataSource] {
+			settled[a.Document.ID] = exchange.Verdict{Fate: exchange.Fenced}
+		}
+	}
+	return settled, unpark(w, arrivals, settled)
 }
 
 func judge(a *exchange.Arrival, holders map[exchange.KeyHash]exchange.Holder) exchange.Verdict {

@@ -19,7 +19,10 @@ type keyClaim struct {
 	horizon int64
 }
 
-const keyColumns = "hash, realm, body, document"
+const (
+	keyColumns = "hash, realm, body, document"
+	replaceKey = `ON CONFLICT (hash) DO UPDATE SET realm = excluded.realm, body = excluded.body, document = excluded.document`
+)
 
 func appendKey(values []any, hash *exchange.KeyHash, row keyRow) []any {
 	return append(values, hash[:], row.realm, int64(row.body), row.document)

@@ -24,6 +24,12 @@ func (s *Store) LoadResources(ctx context.Context) (resources []catalog.StoredRe
 	return resources, revision, err
 }
 
+// Revision implements catalog.Store.
+func (s *Store) Revision(ctx context.Context) (revision int64, err error) {
+	err = s.readOne(ctx, `SELECT config_revision FROM installation`, nil, &revision)
+	return revision, err
+}
+
 // SaveResources implements catalog.Store.
 func (s *Store) SaveResources(ctx context.Context, revision int64, put, remove []catalog.StoredResource) error {
 	return s.db.write(ctx, func(w writer) error {

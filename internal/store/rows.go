@@ -98,7 +98,7 @@ func appendAttempt(values []any, a *exchange.Attempt) []any {
 
 func (s *Store) attemptTargets(a *exchange.Attempt) []any {
 	return []any{s.intoID(&a.ID), s.intoID(&a.Document), &a.Subscription, intoText(&a.Gateway), s.intoID(&a.Chain), s.intoID(&a.MessageID),
-		s.intoID(&a.RetryOf), &a.Number, &a.Undecided}
+		s.intoID(&a.RetryOf), &a.Number, intoFlag(&a.Undecided)}
 }
 
 var workTable = newTable("work", attemptColumns+", sent_digest, due_at, owner")
@@ -126,5 +126,5 @@ func appendDelivery(values []any, d *exchange.Delivery) []any {
 }
 
 func resultTargets(d *exchange.Delivery) []any {
-	return []any{intoText(&d.Status), intoTime(&d.Finished), intoJSON(&d.Failure), intoJSON(&d.Notes), &d.PassedThrough}
+	return []any{intoText(&d.Status), intoTime(&d.Finished), intoJSON(&d.Failure), intoJSON(&d.Notes), intoFlag(&d.PassedThrough)}
 }

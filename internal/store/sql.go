@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"database/sql"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -22,6 +23,12 @@ type table struct {
 
 func newTable(name, columns string) table {
 	return table{name: name, columns: strings.Split(columns, ", ")}
+}
+
+// rowsClause is what follows INSERT for so many rows.
+func (t table) rowsClause(count int) string {
+	row := "(?" + strings.Repeat(",?", len(t.columns)-1) + ")"
+	return fmt.Sprintf("INTO %s (%s) VALUES %s%s %s", t.name, strings.Join(t.columns, ","), row, strings.Repeat(","+row, count-1), t.onConflict)
 }
 
 // rows are values for a table, one row after another.
@@ -65,6 +72,13 @@ func scanOne(r reader, query string, args []any, targets ...any) error {
 	missing := exchange.ErrNotFound
 	err := scanEach(r, query, args, targets, func() { missing = nil })
 	return cmp.Or(err, missing)
+}
+
+func unlessMissing(err error) error {
+	if errors.Is(err, exchange.ErrNotFound) {
+		return nil
+	}
+	return err
 }
 
 // scanColumn returns the values of a query with one column.
@@ -153,6 +167,10 @@ func intoText[T ~string](target *T) sql.Scanner {
 
 func intoNumber[T ~int64](target *T) sql.Scanner {
 	return into(target, func(value int64) T { return T(value) })
+}
+
+func intoFlag(target *bool) sql.Scanner {
+	return into(target, func(value int64) bool { return value != 0 })
 }
 
 func intoTime(target *time.Time) sql.Scanner {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"math/bits"
 	"net/url"
 	"os"
@@ -49,7 +48,7 @@ func openSQLite(path string) (*sqliteDB, error) {
 	if locked, err := db.lock.TryLock(); err != nil {
 		return nil, err
 	} else if !locked {
-		return nil, errors.New("another Bitween process is using it; a SQLite store serves one")
+		return nil, errors.New("another Bitween process is using it; a SQLite store serves one; for several nodes, use PostgreSQL")
 	}
 	uri := "file:" + url.PathEscape(path) + "?"
 	db.writes, _ = sql.Open("sqlite", uri+sqliteWriting)
@@ -75,6 +74,15 @@ func (db *sqliteDB) close() error {
 }
 
 func (*sqliteDB) name() string { return "sqlite" }
+
+// The file's lock and the one writer make these needless.
+func (*sqliteDB) shared() bool                         { return false }
+func (*sqliteDB) exclude(writer) error                 { return nil }
+func (*sqliteDB) identify(_, _ int64)                  {}
+func (*sqliteDB) interrupt(_ writer, _, _ int64) error { return nil }
+func (*sqliteDB) locking(string) string                { return "" }
+
+func (*sqliteDB) now() string { return "CAST(unixepoch('subsec') * 1000 AS INTEGER)" }
 
 // schema needs INTEGER because only that spelling makes a primary key the row id.
 func (*sqliteDB) schema(migration string) string {
@@ -110,8 +118,8 @@ type sqliteReader struct {
 	tx  *sql.Tx
 }
 
-func (r sqliteReader) query(query string, args ...any) (*sql.Rows, error) {
-	return r.tx.QueryContext(r.ctx, query, args...)
+func (r sqliteReader) query(query string, args ...any) (resultRows, error) {
+	return r.tx.QueryContext(r.ctx, query, args...) //nolint:rowserrcheck // the caller does
 }
 
 // write heeds ctx only while waiting its turn: a transaction is short, and
@@ -159,12 +167,12 @@ func (w *sqliteWriter) prepare(query string) (statement *sql.Stmt, err error) {
 	return statement, err
 }
 
-func (w *sqliteWriter) query(query string, args ...any) (*sql.Rows, error) {
+func (w *sqliteWriter) query(query string, args ...any) (resultRows, error) {
 	statement, err := w.prepare(query)
 	if err != nil {
 		return nil, err
 	}
-	return statement.Query(args...)
+	return statement.Query(args...) //nolint:rowserrcheck // the caller does
 }
 
 func (w *sqliteWriter) exec(query string, args ...any) (int64, error) {
@@ -186,10 +194,8 @@ func (w *sqliteWriter) insert(into table, values []any) error {
 		count := min(mostRows, 1<<(bits.Len(uint(len(values)/width))-1))
 		shape := insertShape{into.name, count}
 		if w.inserts[shape] == "" {
-			row := "(?" + strings.Repeat(",?", width-1) + ")"
 			// OR FAIL spares SQLite a journal for each statement; on an error the whole transaction is rolled back anyway.
-			w.inserts[shape] = fmt.Sprintf("INSERT OR FAIL INTO %s (%s) VALUES %s%s %s",
-				into.name, strings.Join(into.columns, ","), row, strings.Repeat(","+row, count-1), into.onConflict)
+			w.inserts[shape] = "INSERT OR FAIL " + into.rowsClause(count)
 		}
 		if _, err := w.exec(w.inserts[shape], values[:count*width]...); err != nil {
 			return err

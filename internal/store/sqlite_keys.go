@@ -39,10 +39,7 @@ const (
 
 var (
 	journalTable = newTable("dedupe_journal", keyColumns)
-	keysTable    = table{
-		name: "dedupe_keys", columns: journalTable.columns,
-		onConflict: `ON CONFLICT (hash) DO UPDATE SET realm = excluded.realm, body = excluded.body, document = excluded.document`,
-	}
+	keysTable    = table{name: "dedupe_keys", columns: journalTable.columns, onConflict: replaceKey}
 )
 
 func startKeyJournal(db *sqliteDB) *keyJournal {

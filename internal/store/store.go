@@ -5,17 +5,18 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
-	"math/rand/v2"
+	"strings"
+	"time"
 
 	"bitween/internal/exchange"
 )
 
 // Store is one run of a process on a database.
 type Store struct {
-	db           dialect
+	// control is for heartbeats and leases, which must not queue behind other work.
+	db, control  dialect
 	installation int64
 	// run owns the work that this process has in memory.
 	run int64
@@ -25,6 +26,17 @@ type Store struct {
 type dialect interface {
 	// name is the suffix of the migrations that only this database runs.
 	name() string
+	// shared is true if other processes may use the database too.
+	shared() bool
+	// exclude keeps other processes from migrating or starting until the transaction ends.
+	exclude(w writer) error
+	// identify and interrupt let one run end the transactions of another.
+	identify(installation, run int64)
+	interrupt(w writer, installation, run int64) error
+	// now is an expression for the database's clock, in Unix milliseconds.
+	now() string
+	// locking is a SELECT's clause that locks rows, where writers run side by side.
+	locking(clause string) string
 	// schema turns a shared migration into this database's SQL.
 	schema(migration string) string
 	// write runs a transaction. If it fails, it may still have been committed.
@@ -42,7 +54,14 @@ type dialect interface {
 
 // reader runs queries, with ? for arguments.
 type reader interface {
-	query(query string, args ...any) (*sql.Rows, error)
+	query(query string, args ...any) (resultRows, error)
+}
+
+type resultRows interface {
+	Next() bool
+	Scan(targets ...any) error
+	Err() error
+	Close() error
 }
 
 type writer interface {
@@ -55,45 +74,58 @@ type writer interface {
 	claimKeys(claims []keyClaim) (map[exchange.KeyHash]keyRow, error)
 }
 
-// Open opens or creates the store at a path, and starts a run on it.
-func Open(ctx context.Context, location string) (*Store, error) {
-	db, err := openSQLite(location)
-	if err != nil {
-		return nil, fmt.Errorf("open the store %s: %w", location, err)
-	}
-	s := &Store{db: db}
-	err = db.write(ctx, func(w writer) error {
-		if err := migrate(db, w); err != nil {
-			return err
+// Open opens or creates the store at a path or a PostgreSQL URL, and starts a node's run on it.
+func Open(ctx context.Context, location, node string) (*Store, error) {
+	s, err := connect(ctx, location)
+	if err == nil {
+		err = s.db.write(context.WithValue(ctx, unhurried{}, true), func(w writer) error {
+			if err := s.db.exclude(w); err != nil {
+				return err
+			}
+			if err := migrate(s.db, w); err != nil {
+				return err
+			}
+			return s.beginRun(w, node)
+		})
+		if err != nil {
+			err = errors.Join(err, s.disconnect())
 		}
-		return s.beginRun(w)
-	})
+	}
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("open the store %s: %w", location, err), db.close())
+		return nil, fmt.Errorf("open the store %s: %w", describe(location), err)
 	}
 	return s, nil
 }
 
-func (s *Store) beginRun(w writer) error {
-	_, err := w.exec(`INSERT INTO installation (id) SELECT ? WHERE NOT EXISTS (SELECT 1 FROM installation)`, rand.Int64N(1<<exchange.InstallationBits))
-	if err != nil {
-		return err
+func connect(ctx context.Context, location string) (*Store, error) {
+	if IsPostgres(location) {
+		main, control, err := openPostgres(ctx, location)
+		return &Store{db: main, control: control}, err
 	}
-	if err := scanOne(w, `UPDATE installation SET last_run = last_run + 1 RETURNING id, last_run`, nil, &s.installation, &s.run); err != nil {
-		return err
+	if strings.Contains(location, "://") || strings.Contains(location, "password=") {
+		return nil, errors.New("give a file's path, or a URL that starts with postgres://")
 	}
-	var newest int64
-	err = scanOne(w, `SELECT coalesce(max(id), 0) FROM (
-		SELECT max(id) AS id FROM documents UNION ALL SELECT max(id) FROM deliveries
-		UNION ALL SELECT max(id) FROM work UNION ALL SELECT max(id) FROM parked) AS newest`, nil, &newest)
-	if err != nil {
-		return err
-	}
-	s.ids = exchange.NewIDs(s.installation, s.run%exchange.Slots, newest)
-	// No other run can be alive: this one has the file's lock.
-	_, err = w.exec(`UPDATE work SET owner = NULL WHERE owner IS NOT NULL`)
-	return err
+	db, err := openSQLite(location)
+	return &Store{db: db, control: db}, err
 }
+
+// describe shows nothing of what may be a connection string, since a malformed one hides its password anywhere.
+func describe(location string) string {
+	if strings.ContainsAny(location, "@=") || strings.Contains(location, "://") {
+		return "at that URL"
+	}
+	return location
+}
+
+func (s *Store) disconnect() error {
+	if s.control != s.db {
+		_ = s.control.close()
+	}
+	return s.db.close()
+}
+
+// Shared reports whether other nodes may use the store too.
+func (s *Store) Shared() bool { return s.db.shared() }
 
 // NewID returns an id that no exchange of any run or installation has.
 func (s *Store) NewID() exchange.ID { return s.ids.Next() }
@@ -103,16 +135,32 @@ func (s *Store) Ping(ctx context.Context) error {
 	return s.readOne(ctx, `SELECT id FROM installation`, nil, new(int64))
 }
 
-// Close ends the run.
-func (s *Store) Close() error { return s.db.close() }
+// Close ends the run, which frees its work for others at once. If that cannot
+// be recorded, they free it when they find the run silent.
+func (s *Store) Close() error {
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+	defer cancel()
+	_ = s.control.write(ctx, func(w writer) error { return endRun(w, s.run) })
+	return s.disconnect()
+}
+
+// KeyFingerprint returns the fingerprint of the secret key that the nodes
+// share. If there is none yet, candidate becomes it.
+func (s *Store) KeyFingerprint(ctx context.Context, candidate []byte) ([]byte, error) {
+	return s.setOnce(ctx, "key_fingerprint", candidate)
+}
 
 // AdminTokenHash returns the hash of the generated administrator's token. If
 // there is none yet, candidate becomes it.
-func (s *Store) AdminTokenHash(ctx context.Context, candidate []byte) (hash []byte, err error) {
+func (s *Store) AdminTokenHash(ctx context.Context, candidate []byte) ([]byte, error) {
+	return s.setOnce(ctx, "admin_token_hash", candidate)
+}
+
+func (s *Store) setOnce(ctx context.Context, column string, candidate []byte) (value []byte, err error) {
 	err = s.db.write(ctx, func(w writer) error {
-		return scanOne(w, `UPDATE installation SET admin_token_hash = coalesce(admin_token_hash, ?) RETURNING admin_token_hash`, []any{candidate}, &hash)
+		return scanOne(w, fmt.Sprintf(`UPDATE installation SET %s = coalesce(%[1]s, ?) RETURNING %[1]s`, column), []any{candidate}, &value)
 	})
-	return hash, err
+	return value, err
 }
 
 // execute runs one statement as a transaction.

@@ -13,14 +13,38 @@ import (
 
 	"bitween/internal/catalog"
 	"bitween/internal/exchange"
+	"bitween/test/servers"
 )
 
 var ctx = context.Background()
 
-func newLocation(t testing.TB) string { return filepath.Join(t.TempDir(), "a b?#%.db") }
+// postgres is the server that the tests use in place of SQLite, if they are asked to.
+var postgres string
+
+func TestMain(m *testing.M) {
+	if servers.WantsPostgres() {
+		var stop func()
+		var err error
+		if postgres, stop, err = servers.PostgresURL(ctx); err != nil {
+			panic(err)
+		}
+		defer stop()
+	}
+	m.Run()
+}
+
+func newLocation(t testing.TB) string {
+	if postgres == "" {
+		return filepath.Join(t.TempDir(), "a b?#%.db")
+	}
+	database, drop, err := servers.NewDatabase(ctx, postgres)
+	require.NoError(t, err)
+	t.Cleanup(drop)
+	return database
+}
 
 func open(t testing.TB, location string) *Store {
-	s, err := Open(ctx, location)
+	s, err := Open(ctx, location, "node")
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = s.Close() })
 	return s
@@ -192,6 +216,56 @@ func TestStoreOfANewerVersionIsRefused(t *testing.T) {
 	_, err := s.execute(ctx, `INSERT INTO schema_versions VALUES (999)`)
 	require.NoError(t, err)
 	require.NoError(t, s.Close())
-	_, err = Open(ctx, location)
+	_, err = Open(ctx, location, "node")
 	require.ErrorContains(t, err, "newer Bitween")
+}
+
+func TestRemovedRunIsFencedOff(t *testing.T) {
+	if postgres == "" {
+		t.Skip("SQLite has one run at a time")
+	}
+	location := newLocation(t)
+	old, successor := open(t, location), open(t, location)
+	term, err := old.TakeFreeLease(ctx, "shop")
+	require.NoError(t, err)
+	consumed := func(s *Store, term int64) *exchange.Arrival {
+		a := arrival(s, "", "", "out")
+		a.Document.DataSource, a.Term, a.Work[0].Held = "shop", term, true
+		return a
+	}
+	held := consumed(old, term)
+	verdicts, err := old.Accept(ctx, []*exchange.Arrival{held, consumed(old, term+1)})
+	require.NoError(t, err)
+	require.Equal(t, []exchange.Verdict{{Fate: exchange.Stored}, {Fate: exchange.Fenced}}, verdicts)
+	require.NoError(t, successor.RemoveIfSilent(ctx, old.run, time.Hour))
+	taken, err := successor.TakeFreeLease(ctx, "shop")
+	require.NoError(t, err)
+	require.Zero(t, taken, "the holder is alive")
+
+	// It freezes within a transaction, with its locks.
+	frozen, thaw, committed := make(chan struct{}), make(chan struct{}), make(chan error)
+	go func() {
+		committed <- old.db.write(ctx, func(w writer) error {
+			_, err := old.fence(w)
+			close(frozen)
+			<-thaw
+			return err
+		})
+	}()
+	<-frozen
+	require.NoError(t, successor.RemoveIfSilent(ctx, old.run, 0))
+	close(thaw)
+	require.Error(t, <-committed)
+	taken, err = successor.TakeFreeLease(ctx, "shop")
+	require.NoError(t, err)
+	require.Equal(t, term+1, taken)
+	claims, _, err := successor.ClaimDue(ctx, "out", 10, 100)
+	require.NoError(t, err)
+	require.Len(t, claims, 1)
+
+	_, err = old.Accept(ctx, []*exchange.Arrival{consumed(old, term)})
+	require.ErrorIs(t, err, exchange.ErrRunOver)
+	require.ErrorIs(t, old.Heartbeat(ctx), exchange.ErrRunOver)
+	require.NoError(t, old.FinishOwned(ctx, []*exchange.Outcome{{Delivery: exchange.Delivery{Attempt: held.Work[0].Attempt, Status: exchange.Failed}}}))
+	require.Zero(t, count(t, successor, exchange.Filter{Status: exchange.Failed}))
 }

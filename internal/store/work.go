@@ -2,8 +2,6 @@ package store
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"time"
 
 	"bitween/internal/exchange"
@@ -14,11 +12,14 @@ import (
 // also says when the next attempt is due, or the zero time if none waits.
 func (s *Store) ClaimDue(ctx context.Context, subscription string, count, bytes int) (claims []exchange.Claim, next time.Time, err error) {
 	err = s.db.write(ctx, func(w writer) error {
+		if _, err := s.fence(w); err != nil {
+			return err
+		}
 		var ids []int64
 		var attempt exchange.Attempt
 		var size int
 		err := scanEach(w, `SELECT `+prefixed("w", attemptColumns)+`, w.sent_digest, d.size FROM work w JOIN documents d ON d.id = w.document
-			WHERE w.subscription = ? AND w.owner IS NULL AND w.due_at <= ? ORDER BY w.due_at, w.id LIMIT ?`,
+			WHERE w.subscription = ? AND w.owner IS NULL AND w.due_at <= ? ORDER BY w.due_at, w.id LIMIT ?`+s.db.locking("FOR UPDATE OF w SKIP LOCKED"),
 			[]any{subscription, time.Now().UnixMilli(), count}, append(s.attemptTargets(&attempt), intoNumber(&attempt.SentDigest), &size), func() {
 				if bytes > 0 {
 					claims, ids, bytes = append(claims, exchange.Claim{Attempt: attempt}), append(ids, attempt.ID.Number), bytes-size
@@ -139,54 +140,4 @@ func (s *Store) Waiting(ctx context.Context) (map[string]time.Time, error) {
 // CountOwed implements catalog.Store.
 func (s *Store) CountOwed(ctx context.Context, subscription string) (int64, error) {
 	return s.Count(ctx, exchange.Filter{Subscription: subscription, Status: exchange.Pending})
-}
-
-// RetryNow makes the next attempt of a delivery's chain due at once, and
-// returns it. A retry that is already scheduled is that attempt.
-func (s *Store) RetryNow(ctx context.Context, id exchange.ID) (retry exchange.Attempt, err error) {
-	err = s.db.write(ctx, func(w writer) error {
-		var member exchange.Attempt
-		err := scanOne(w, `SELECT `+attemptColumns+` FROM deliveries WHERE id = ? UNION ALL SELECT `+attemptColumns+` FROM work WHERE id = ?`,
-			[]any{s.numberOf(id), s.numberOf(id)}, s.attemptTargets(&member)...)
-		if errors.Is(err, exchange.ErrNotFound) && scanOne(w, `SELECT id FROM documents WHERE id = ?`, []any{s.numberOf(id)}, new(int64)) == nil {
-			return fmt.Errorf("%w: it is a document; retry one of its deliveries", exchange.ErrNotRetryable)
-		} else if err != nil {
-			return err
-		}
-		retry, err = s.retryChain(w, member)
-		return err
-	})
-	return retry, err
-}
-
-func (s *Store) retryChain(w writer, member exchange.Attempt) (exchange.Attempt, error) {
-	chain := []any{member.Document.Number, member.Chain.Number}
-	var last exchange.Delivery
-	err := scanOne(w, `SELECT `+attemptColumns+`, status FROM deliveries WHERE document = ? AND chain = ? ORDER BY attempt DESC LIMIT 1`,
-		chain, append(s.attemptTargets(&last.Attempt), intoText(&last.Status))...)
-	switch {
-	case errors.Is(err, exchange.ErrNotFound):
-		return member, fmt.Errorf("%w: its first attempt has not finished", exchange.ErrNotRetryable)
-	case err != nil:
-		return member, err
-	case last.Status == exchange.Succeeded:
-		return member, fmt.Errorf("%w: it was delivered by %s", exchange.ErrNotRetryable, last.ID)
-	}
-
-	retry := exchange.Work{Attempt: last.Retry(s.NewID()), Due: time.Now()}
-	var sent []byte
-	err = scanOne(w, `SELECT coalesce(x.output, d.body) FROM deliveries x JOIN documents d ON d.id = x.document
-		WHERE x.document = ? AND x.chain = ? AND (x.output IS NOT NULL OR x.passed_through = 1) ORDER BY x.attempt DESC LIMIT 1`, chain, &sent)
-	if err == nil {
-		retry.SentDigest = exchange.DigestOf(sent)
-	} else if !errors.Is(err, exchange.ErrNotFound) {
-		return member, err
-	}
-
-	err = scanOne(w, `UPDATE work SET due_at = ?, sent_digest = ? WHERE chain = ? AND attempt > 1 RETURNING id`,
-		[]any{retry.Due.UnixMilli(), number(int64(retry.SentDigest)), member.Chain.Number}, s.intoID(&retry.ID))
-	if errors.Is(err, exchange.ErrNotFound) {
-		err = w.insert(workTable, s.appendWork(nil, &retry))
-	}
-	return retry.Attempt, err
 }

@@ -1,13 +1,7 @@
 package supervisor
 
 import (
-	"cmp"
-	"context"
-	"maps"
-	"slices"
 	"time"
-
-	"bitween/internal/catalog"
 )
 
 // State sums up a data source.
@@ -22,6 +16,8 @@ const (
 	// Blocked is a broker that holds back sends, as on a memory alarm.
 	Blocked State = "blocked"
 	Paused  State = "paused"
+	// Unassigned has no node to consume it: all are disabled, or its lease is changing hands.
+	Unassigned State = "unassigned"
 )
 
 // EndpointState sums up one endpoint.
@@ -38,9 +34,9 @@ const (
 
 // SourceStatus is a data source as it is now.
 type SourceStatus struct {
-	State      State            `json:"state" enum:"connecting,connected,disconnected,degraded,blocked,paused"`
-	Since      time.Time        `json:"since"`
-	Node       string           `json:"node" doc:"The node that holds the consuming connection."`
+	State      State            `json:"state" enum:"connecting,connected,disconnected,degraded,blocked,paused,unassigned"`
+	Since      time.Time        `json:"since,omitzero"`
+	Node       string           `json:"node" doc:"The node that holds the consuming connection; several, with commas, if every node consumes; empty if none does."`
 	Reconnects int              `json:"reconnects"`
 	LastError  *Incident        `json:"lastError,omitempty"`
 	Endpoints  []EndpointStatus `json:"endpoints"`
@@ -77,63 +73,4 @@ func later(a, b *Incident) *Incident {
 		return b
 	}
 	return a
-}
-
-// Status reports on a data source, or false if there is none of that name.
-func (s *Supervisor) Status(ctx context.Context, name string) (SourceStatus, bool) {
-	source := s.catalog.Plan().Sources[name]
-	if source == nil {
-		return SourceStatus{}, false
-	}
-	depths := s.outlets.depths(ctx, source)
-	status := s.localStatus(source)
-	for i := range status.Endpoints {
-		status.Endpoints[i].Depth = depths[status.Endpoints[i].Endpoint]
-	}
-	return status, true
-}
-
-func (s *Supervisor) localStatus(wanted *catalog.Source) SourceStatus {
-	name := wanted.Name
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	consuming, sending := linkState{since: time.Now()}, s.outlets.stateOf(name)
-	if running := s.sources[name]; running != nil {
-		consuming = running.link.current()
-	}
-	status := SourceStatus{
-		State: Connected, Since: consuming.since.UTC(), Node: s.node, Reconnects: max(consuming.connects-1, 0),
-		LastError: later(consuming.lastError, sending.lastError), Endpoints: []EndpointStatus{},
-	}
-	if sending.err != nil {
-		status.State, status.Since = Degraded, sending.since.UTC()
-	}
-	for _, endpoint := range slices.Sorted(maps.Keys(wanted.Gateways)) {
-		var one EndpointStatus
-		if r := s.readers[address{name, endpoint}]; r != nil {
-			one = r.meter.read()
-		}
-		one.Endpoint, one.Gateway, one.State = endpoint, wanted.Gateways[endpoint].Name, cmp.Or(one.State, Waiting)
-		if gateway := wanted.Gateways[endpoint]; gateway.Paused || wanted.Paused {
-			one.State, one.Since = Stopped, cmp.Or(s.pausedSince[gateway.Ref()], s.pausedSince[wanted.Ref()])
-		}
-		if one.State == Failing || one.State == Holding {
-			status.State, status.Since = Degraded, one.Since
-		}
-		status.Endpoints, status.LastError = append(status.Endpoints, one), later(status.LastError, one.LastError)
-	}
-	switch {
-	case wanted.Paused:
-		status.State, status.Since = Paused, s.pausedSince[wanted.Ref()]
-	case consuming.err != nil:
-		status.State, status.Since, status.LastError = Disconnected, consuming.since.UTC(), consuming.lastError
-	case consuming.connection == nil:
-		status.State = Connecting
-	case sending.connection != nil:
-		if reason, since := sending.connection.Blocked(); reason != "" {
-			status.State, status.Since = Blocked, since.UTC()
-			status.LastError = &Incident{"the broker is holding back sends: " + reason, status.Since}
-		}
-	}
-	return status
 }

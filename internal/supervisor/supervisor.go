@@ -7,6 +7,7 @@ package supervisor
 import (
 	"context"
 	"log/slog"
+	"maps"
 	"reflect"
 	"sync"
 	"time"
@@ -24,35 +25,42 @@ type Supervisor struct {
 	node    string
 
 	mu      sync.Mutex
+	grants  Grants
+	stopped bool
 	sources map[string]*source
+	// draining counts, for each data source, the retired connections that have not closed.
+	draining map[string]int
 	// readers outlive their source's restarts, so that the next reader of an endpoint waits for the last.
 	readers     map[address]*reader
 	pausedSince map[catalog.Ref]time.Time
 	running     sync.WaitGroup
 }
 
+// Grants are the data sources that this run may consume, each with its lease's term, or 0 if it needs none.
+type Grants map[string]int64
+
 type address struct{ dataSource, endpoint string }
 
 // source is a data source's consuming connection under one version of its settings.
 type source struct {
 	settings *catalog.Source
+	term     int64
 	link     *link
 	budget   *adapter.Budget
 	readers  sync.WaitGroup
 }
 
-// Start consumes what the configuration asks for, and follows it until ctx ends.
+// Start follows the configuration, for the data sources that it is granted, until ctx ends.
 func Start(ctx context.Context, configuration *catalog.Catalog, in *intake.Intake, outlets *Outlets, node string) *Supervisor {
-	s := &Supervisor{catalog: configuration, intake: in, outlets: outlets, node: node, sources: map[string]*source{}, readers: map[address]*reader{}}
+	s := &Supervisor{catalog: configuration, intake: in, outlets: outlets, node: node, sources: map[string]*source{}, draining: map[string]int{}, readers: map[address]*reader{}}
 	changed := configuration.Watch()
-	s.follow(configuration.Plan())
 	s.running.Go(func() {
 		for {
 			select {
 			case <-changed:
-				s.follow(configuration.Plan())
+				s.update(func() {})
 			case <-ctx.Done():
-				s.stopAll()
+				s.update(func() { s.stopped = true })
 				return
 			}
 		}
@@ -63,32 +71,73 @@ func Start(ctx context.Context, configuration *catalog.Catalog, in *intake.Intak
 // Wait returns when Start's context has ended and every reader has drained.
 func (s *Supervisor) Wait() { s.running.Wait() }
 
-// follow restarts only what differs from plan.
-func (s *Supervisor) follow(plan *catalog.Plan) {
+// Grant replaces the grants. A data source that is no longer among them drains.
+func (s *Supervisor) Grant(grants Grants) {
+	s.mu.Lock()
+	same := maps.Equal(grants, s.grants)
+	s.mu.Unlock()
+	if !same {
+		s.update(func() { s.grants = grants })
+	}
+}
+
+// HandBackAll stops consuming without draining, because the leases may be another node's by now.
+func (s *Supervisor) HandBackAll() {
+	s.update(func() {
+		s.grants = nil
+		for _, r := range s.readers {
+			r.stop(handBack)
+		}
+	})
+}
+
+// Draining reports whether a data source that was given up still has messages in hand.
+func (s *Supervisor) Draining(dataSource string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	return s.draining[dataSource] > 0
+}
+
+func (s *Supervisor) update(change func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.stopped {
+		return
+	}
+	if change(); s.stopped {
+		s.grants = nil
+	}
+	s.follow(s.catalog.Plan())
+}
+
+// follow restarts only what differs from the plan and the grants.
+func (s *Supervisor) follow(plan *catalog.Plan) {
 	s.outlets.follow(plan)
 	s.notePauses(plan)
 	for name, running := range s.sources {
-		if wanted := plan.Sources[name]; wanted == nil || wanted.Paused || !sameConnection(running.settings, wanted) || !sameLimits(running.settings, wanted) {
+		term, granted := s.grants[name]
+		if wanted := plan.Sources[name]; !granted || term != running.term || wanted == nil || wanted.Paused || !sameConnection(running.settings, wanted) || !sameLimits(running.settings, wanted) {
 			s.retire(name)
 		}
 	}
 	for at, r := range s.readers {
 		switch gateway := plan.GatewayAt(at.dataSource, at.endpoint); {
 		case gateway == nil:
-			r.stop(handBack)
+			if r.stop(handBack); r.ended() {
+				delete(s.readers, at)
+			}
 		case gateway.Paused || r.source != s.sources[at.dataSource] || !reflect.DeepEqual(r.gateway.Settings, gateway.Settings):
 			r.stop(drain)
 		}
 	}
 	for name, wanted := range plan.Sources {
-		if wanted.Paused {
+		term, granted := s.grants[name]
+		if !granted || wanted.Paused {
 			continue
 		}
 		if s.sources[name] == nil {
 			budget := adapter.NewBudget(wanted.MaxInFlightMessages, int(wanted.MaxInFlightBytes))
-			s.sources[name] = &source{settings: wanted, budget: budget, link: startLink(wanted, adapter.ConnectOptions{Name: "bitween " + s.node + " consuming", Budget: budget})}
+			s.sources[name] = &source{settings: wanted, term: term, budget: budget, link: startLink(wanted, adapter.ConnectOptions{Name: "bitween " + s.node + " consuming", Budget: budget})}
 		}
 		for endpoint, gateway := range wanted.Gateways {
 			if at := (address{name, endpoint}); !gateway.Paused && (s.readers[at] == nil || s.readers[at].stopping()) {
@@ -139,19 +188,12 @@ func (s *Supervisor) startReader(at address, gateway *catalog.Gateway) {
 func (s *Supervisor) retire(name string) {
 	old := s.sources[name]
 	delete(s.sources, name)
+	s.draining[name]++
 	s.running.Go(func() {
 		old.readers.Wait()
+		s.mu.Lock()
+		s.draining[name]--
+		s.mu.Unlock()
 		old.link.close()
 	})
-}
-
-func (s *Supervisor) stopAll() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for name := range s.sources {
-		s.retire(name)
-	}
-	for _, r := range s.readers {
-		r.stop(drain)
-	}
 }

@@ -21,6 +21,8 @@ const Token = "rig-token"
 type Hub struct {
 	*Process
 	Dir, URL string
+	// Database is empty on SQLite.
+	Database string
 	// Env and Args apply from the next Start.
 	Env, Args []string
 
@@ -46,8 +48,10 @@ func (h *Hub) Write(name, content string) string {
 var listening = regexp.MustCompile(`msg=listening url=(\S+)`)
 
 // Start returns when the API answers.
-func (h *Hub) Start() *Hub {
-	h.t.Helper()
+func (h *Hub) Start() *Hub { return h.Launch().AwaitListening() }
+
+// Launch starts the process without waiting for it.
+func (h *Hub) Launch() *Hub {
 	process := Spawn(h.t, h.Dir, h.Env, h.binary, append([]string{"serve"}, h.Args...)...)
 	h.Process = process
 	h.t.Cleanup(func() {
@@ -55,6 +59,12 @@ func (h *Hub) Start() *Hub {
 			h.t.Fatalf("the hub crashed or raced:\n%s", log)
 		}
 	})
+	return h
+}
+
+// AwaitListening follows Launch.
+func (h *Hub) AwaitListening() *Hub {
+	h.t.Helper()
 	Await(h.t, "the hub listening", true, func() bool { return h.Exited() || listening.MatchString(h.Log()) })
 	if h.Exited() {
 		h.t.Fatalf("the hub did not start:\n%s", h.Log())

@@ -73,6 +73,12 @@ func (p *Process) Kill() { p.end(syscall.SIGKILL) }
 // Terminate sends SIGTERM, waits, and returns the exit code.
 func (p *Process) Terminate() int { return p.end(syscall.SIGTERM) }
 
+// Freeze stops the process where it stands, until Thaw.
+func (p *Process) Freeze() { _ = p.Process.Signal(syscall.SIGSTOP) }
+
+// Thaw lets a frozen process go on.
+func (p *Process) Thaw() { _ = p.Process.Signal(syscall.SIGCONT) }
+
 func (p *Process) end(signal syscall.Signal) int {
 	_ = p.Process.Signal(signal)
 	<-p.exited

@@ -2,6 +2,7 @@ package servers
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -24,6 +25,9 @@ func Root() string {
 	return filepath.Dir(strings.TrimSpace(string(goMod)))
 }
 
+// ErrCannotInstall means that no package manager here has a program.
+var ErrCannotInstall = errors.New("cannot install")
+
 // install installs a program if it is missing and returns a PATH that finds it.
 func install(ctx context.Context, name string) (string, error) {
 	cmd := exec.CommandContext(ctx, filepath.Join(Root(), "scripts", "install.sh"), name)
@@ -31,7 +35,7 @@ func install(ctx context.Context, name string) (string, error) {
 	cmd.Cancel = func() error { return cmd.Process.Signal(syscall.SIGTERM) }
 	dirs, err := cmd.Output()
 	if err != nil {
-		return "", fmt.Errorf("scripts/install.sh %s: %w", name, err)
+		return "", fmt.Errorf("%w %s: %w", ErrCannotInstall, name, err)
 	}
 	return strings.TrimSpace(string(dirs)) + ":" + os.Getenv("PATH"), nil
 }

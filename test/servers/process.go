@@ -20,6 +20,8 @@ exec "$@" 3<&-`
 type workspace struct {
 	dir string
 	env []string
+	// user, if set, is who its processes run as.
+	user *syscall.Credential
 }
 
 // A process is a program that cannot outlive this one.
@@ -42,7 +44,7 @@ func (w workspace) start(output io.Writer, command ...string) (*process, error) 
 	cmd.ExtraFiles = []*os.File{watched}
 	cmd.WaitDelay = time.Second // A child of the program may still hold its output open.
 	// Its own group keeps Ctrl-C from stopping the server before its clients.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Credential: w.user}
 	if err := cmd.Start(); err != nil {
 		lifeline.Close()
 		return nil, fmt.Errorf("start %s: %w", command[0], err)

@@ -1,6 +1,7 @@
 package servers
 
 import (
+	"bytes"
 	"io"
 	"net"
 	"sync"
@@ -17,12 +18,17 @@ type Proxy struct {
 	mu     sync.Mutex
 	links  map[*link]struct{}
 	closed bool
+
+	// doomed is what a client must send for the reply to be lost.
+	doomed atomic.Pointer[[2][]byte]
 }
 
 // A link is a client's connection and the one made to the target for it.
 type link struct {
-	client, server     net.Conn
-	silent, clientLeft atomic.Bool
+	client, server             net.Conn
+	silent, clientLeft, doomed atomic.Bool
+	// primed is only for the goroutine that reads the client.
+	primed bool
 }
 
 // NewProxy starts a proxy to target, a host:port.
@@ -59,6 +65,15 @@ func (p *Proxy) Silence() {
 		l.silent.Store(true)
 	}
 }
+
+// LoseReplyTo passes on the next write that holds request after one that held
+// earlier, but closes that connection in place of the reply.
+func (p *Proxy) LoseReplyTo(earlier, request string) {
+	p.doomed.Store(&[2][]byte{[]byte(earlier), []byte(request)})
+}
+
+// ReplyLost reports whether LoseReplyTo has had its effect.
+func (p *Proxy) ReplyLost() bool { return p.doomed.Load() == nil }
 
 // Connections returns how many connections clients have open, silenced ones included.
 func (p *Proxy) Connections() int {
@@ -114,7 +129,7 @@ func (p *Proxy) add(l *link) {
 }
 
 func (p *Proxy) forward(l *link, from, to net.Conn) {
-	_, _ = io.Copy(muted{to, &l.silent}, from)
+	_, _ = io.Copy(faulty{p, l, to}, from)
 	if l.silent.Load() {
 		return
 	}
@@ -129,15 +144,26 @@ func (l *link) close() {
 	l.server.Close()
 }
 
-// muted discards what is written while silent is set.
-type muted struct {
-	to     io.Writer
-	silent *atomic.Bool
+// faulty writes to one end of a link, unless a fault is in the way.
+type faulty struct {
+	proxy *Proxy
+	*link
+	to net.Conn
 }
 
-func (m muted) Write(data []byte) (int, error) {
-	if m.silent.Load() {
+func (f faulty) Write(data []byte) (int, error) {
+	if f.silent.Load() {
 		return len(data), nil
 	}
-	return m.to.Write(data)
+	if f.to == f.client && f.doomed.Load() {
+		return 0, net.ErrClosed
+	}
+	if wanted := f.proxy.doomed.Load(); wanted != nil && f.to == f.server {
+		if f.primed && bytes.Contains(data, wanted[1]) {
+			f.primed = false
+			f.doomed.Store(f.proxy.doomed.CompareAndSwap(wanted, nil))
+		}
+		f.primed = f.primed || bytes.Contains(data, wanted[0])
+	}
+	return f.to.Write(data)
 }

@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"syscall"
 	"time"
 )
 
@@ -32,6 +33,16 @@ func newSingle(ctx context.Context, name string) (*single, error) {
 	s.env = []string{"PATH=" + path, "HOME=" + s.dir}
 	s.log, err = os.Create(filepath.Join(s.dir, "output.log"))
 	return s, err
+}
+
+// dropRoot is for a server that refuses to run as root.
+func (s *single) dropRoot() error {
+	const nobody = 65534
+	if os.Geteuid() != 0 {
+		return nil
+	}
+	s.user = &syscall.Credential{Uid: nobody, Gid: nobody}
+	return os.Chown(s.dir, nobody, nobody)
 }
 
 // run starts the program and returns when its port is open.

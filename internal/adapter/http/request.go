@@ -7,10 +7,8 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
-	"errors"
 	"fmt"
 	nethttp "net/http"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,9 +21,9 @@ import (
 )
 
 func (s *Settings) newRequest(ctx context.Context, message *adapter.Outgoing) (*nethttp.Request, error) {
-	address, err := s.URL.RenderEscaped(message.Scope, escapeForURL)
+	address, err := message.RenderURL("url", s.URL)
 	if err != nil {
-		return nil, exchange.Fail(exchange.BadExpression, "url: %s", err)
+		return nil, err
 	}
 	body := message.Body
 	if s.Method == nethttp.MethodGet {
@@ -71,14 +69,6 @@ func ifValid(headerValue string) string {
 // compressions are all that HTTP's Content-Encoding can mean. Spring and Celery
 // put a charset in a message's, which a server would refuse.
 var compressions = []string{"gzip", "deflate", "br", "zstd", "compress"}
-
-// escapeForURL makes a value safe in both a path and a query.
-func escapeForURL(before, value string) (string, error) {
-	if inPath := !strings.Contains(before, "?"); inPath && (value == "" || value == "." || value == "..") {
-		return "", errors.New("a value that is empty, . or .. would lead to another path")
-	}
-	return strings.ReplaceAll(url.QueryEscape(value), "+", "%20"), nil
-}
 
 // sign follows https://www.standardwebhooks.com.
 func sign(header nethttp.Header, key []byte, id string, body []byte) {

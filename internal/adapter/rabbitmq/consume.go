@@ -163,6 +163,8 @@ func (c *consumer) Ack(_ context.Context, receipts []adapter.Receipt) error {
 	return plain(c.channel.Ack(receipts[len(receipts)-1].(uint64), true))
 }
 
+func (c *consumer) AcksInAnyOrder() bool { return false }
+
 // Close relies on the broker, which requeues a closed channel's messages.
 func (c *consumer) Close() {
 	ctx, cancel := context.WithTimeout(context.Background(), closeTimeout)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"strconv"
 	"strings"
@@ -30,7 +31,9 @@ const callTimeout = 20 * time.Second
 
 // connection is a client. SQS has no session, so it is alive until a call cannot reach SQS.
 type connection struct {
-	client    *awssqs.Client
+	client *awssqs.Client
+	// address is the custom endpoint, if any.
+	address   string
 	transport *http.Transport
 	budget    *adapter.Budget
 	alive     context.Context
@@ -46,7 +49,10 @@ func (s *Settings) Connect(ctx context.Context, options adapter.ConnectOptions) 
 	c.budget = options.Budget
 	if _, err := c.listQueues(ctx, 1, ""); err != nil && !isDenied(err) {
 		c.Close()
-		return nil, err
+		if exchange.AsFailure(err, exchange.Unreachable).Kind == exchange.Unauthorized {
+			return nil, err
+		}
+		return nil, exchange.Fail(exchange.Unreachable, "%s", err)
 	}
 	return c, nil
 }
@@ -71,7 +77,9 @@ func (s *Settings) newConnection(ctx context.Context) (*connection, error) {
 	if !ok {
 		builder = awshttp.NewBuildableClient()
 	}
-	c := &connection{transport: builder.GetTransport()}
+	c := &connection{address: s.EndpointURL, transport: builder.GetTransport()}
+	// The default chain keeps a client of its own, for the metadata service.
+	c.transport.DialContext = (&net.Dialer{Control: adapter.GuardDial, Timeout: 5 * time.Second}).DialContext
 	c.transport.MaxIdleConns, c.transport.MaxIdleConnsPerHost = 0, 256
 	c.alive, c.lose = context.WithCancelCause(context.Background())
 	awsConfig.HTTPClient = &http.Client{Transport: c.transport, CheckRedirect: adapter.NoRedirects}
@@ -104,6 +112,13 @@ func (s *Settings) assumeRole(base aws.Config) aws.CredentialsProvider {
 	}), func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = time.Minute })
 }
 
+func (c *connection) checkRegion(queueURL string) error {
+	if c.address != "" {
+		return nil
+	}
+	return checkRegion(queueURL, c.client.Options().Region)
+}
+
 func (c *connection) Alive() context.Context { return c.alive }
 
 func (c *connection) Blocked() (string, time.Time) { return "", time.Time{} }
@@ -122,7 +137,7 @@ func call[In, Out any](ctx context.Context, c *connection, action string, wait t
 		return output, nil
 	}
 	failure := explain(action, err)
-	if ctx.Err() == nil && (failure.Kind == exchange.Unreachable || failure.Kind == exchange.Unconfirmed) {
+	if ctx.Err() == nil && failure.Kind == exchange.Unreachable {
 		c.lose(failure)
 	}
 	if answer, ok := errors.AsType[smithy.APIError](err); ok && strings.HasPrefix(answer.ErrorCode(), "AccessDenied") {

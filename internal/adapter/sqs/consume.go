@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	awssqs "github.com/aws/aws-sdk-go-v2/service/sqs"
@@ -27,6 +28,8 @@ type consumer struct {
 	open    context.Context
 	close   context.CancelFunc
 	holding sync.WaitGroup
+	// cannotHide is the advice that follows from the last change of visibility, if it failed.
+	cannotHide atomic.Pointer[string]
 }
 
 // hold is the messages of one receive that are not yet acknowledged.
@@ -42,7 +45,8 @@ type receipt struct {
 }
 
 const (
-	// The queue's own visibility timeout is used if it can be read and leaves time to extend it.
+	// The queue's own visibility timeout is used within these bounds: long enough
+	// to extend, and short enough that a crash does not hide messages for long.
 	standardVisibility = 30 * time.Second
 	leastVisibility    = 2 * time.Second
 	handBackTime       = 2 * time.Second
@@ -50,12 +54,15 @@ const (
 
 // Consume implements adapter.Connection.
 func (c *connection) Consume(ctx context.Context, endpoint adapter.Endpoint) (adapter.Consumer, error) {
+	if err := c.checkRegion(endpoint.Name); err != nil {
+		return nil, err
+	}
 	settings := endpoint.Settings.(*Settings).QueueSettings
 	opened := &consumer{connection: c, queueURL: endpoint.Name, settings: settings, visibility: settings.VisibilityTimeout.Std()}
 	if opened.visibility == 0 {
 		switch values, err := c.attributes(ctx, endpoint.Name, types.QueueAttributeNameVisibilityTimeout); {
 		case err == nil:
-			opened.visibility = min(max(time.Duration(values[0])*time.Second, leastVisibility), 6*time.Hour)
+			opened.visibility = min(max(time.Duration(values[0])*time.Second, leastVisibility), standardVisibility)
 		case isDenied(err):
 			opened.visibility = standardVisibility
 		default:
@@ -70,6 +77,10 @@ func (c *consumer) Receive(ctx context.Context, accept func(...adapter.Incoming)
 	receivers, polling := errgroup.WithContext(ctx)
 	backlog := make(chan struct{})
 	for i := range c.settings.Receivers {
+		poll := c.pollShort
+		if i == 0 {
+			poll = c.pollLong
+		}
 		receivers.Go(func() error {
 			// All but the first poll only while there is a backlog, since each receive is billed.
 			for busy := i == 0; polling.Err() == nil; {
@@ -82,7 +93,7 @@ func (c *consumer) Receive(ctx context.Context, accept func(...adapter.Incoming)
 				if c.budget.Wait(polling) != nil || polling.Err() != nil {
 					break
 				}
-				messages, err := c.poll(polling)
+				messages, err := poll(polling)
 				if err != nil {
 					return err
 				}
@@ -98,38 +109,6 @@ func (c *consumer) Receive(ctx context.Context, accept func(...adapter.Incoming)
 		})
 	}
 	return receivers.Wait()
-}
-
-// poll gives nothing once ctx has ended. A long poll that is cut off can still
-// take messages, so it is left to finish, and they are handed back.
-func (c *consumer) poll(ctx context.Context) ([]types.Message, error) {
-	type outcome struct {
-		messages []types.Message
-		err      error
-	}
-	done := make(chan outcome)
-	go func() {
-		wait := c.settings.WaitTime.Std()
-		output, err := call(context.Background(), c.connection, "sqs:ReceiveMessage", wait, c.client.ReceiveMessage, &awssqs.ReceiveMessageInput{
-			QueueUrl: &c.queueURL, MaxNumberOfMessages: maxEntries, WaitTimeSeconds: seconds(wait), VisibilityTimeout: seconds(c.visibility),
-			MessageAttributeNames: []string{"All"}, MessageSystemAttributeNames: systemAttributes,
-		})
-		var messages []types.Message
-		if err == nil {
-			messages = output.Messages
-		}
-		select {
-		case done <- outcome{messages, err}:
-		case <-ctx.Done():
-			c.handBack(handlesOf(messages))
-		}
-	}()
-	select {
-	case result := <-done:
-		return result.messages, result.err
-	case <-ctx.Done():
-		return nil, nil
-	}
 }
 
 func seconds(d time.Duration) int32 { return int32(d / time.Second) }
@@ -198,16 +177,24 @@ func (c *consumer) handBack(handles []string) {
 	c.setVisibility(ctx, handles, 0)
 }
 
-// setVisibility can fail without harm: the message comes again later or sooner, and its key is known.
+// setVisibility can fail without loss: the message comes again later or sooner, and its key is known.
 func (c *consumer) setVisibility(ctx context.Context, handles []string, timeout time.Duration) {
 	input := &awssqs.ChangeMessageVisibilityBatchInput{QueueUrl: &c.queueURL}
 	for i := range handles {
 		input.Entries = append(input.Entries, types.ChangeMessageVisibilityBatchRequestEntry{Id: new(strconv.Itoa(i)), ReceiptHandle: &handles[i], VisibilityTimeout: seconds(timeout)})
 	}
-	if len(handles) > 0 {
-		_, _ = call(ctx, c.connection, "sqs:ChangeMessageVisibility", 0, c.client.ChangeMessageVisibilityBatch, input)
+	if len(handles) == 0 {
+		return
+	}
+	if _, err := call(ctx, c.connection, "sqs:ChangeMessageVisibility", 0, c.client.ChangeMessageVisibilityBatch, input); err == nil {
+		c.cannotHide.Store(nil)
+	} else if ctx.Err() == nil {
+		c.cannotHide.Store(new("held messages cannot be kept hidden, and so come twice: " + err.Error()))
 	}
 }
+
+// AcksInAnyOrder implements adapter.Consumer.
+func (c *consumer) AcksInAnyOrder() bool { return true }
 
 func (c *consumer) Ack(ctx context.Context, receipts []adapter.Receipt) error {
 	var deletes errgroup.Group

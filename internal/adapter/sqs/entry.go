@@ -34,7 +34,7 @@ var groupID = regexp.MustCompile(`^[!-~]{1,128}$`)
 func (s *SendSettings) newEntry(message *adapter.Outgoing, result *adapter.Result) (e *entry, err error) {
 	e = &entry{result: result}
 	e.MessageAttributes, e.DelaySeconds = map[string]types.MessageAttributeValue{}, seconds(s.Delay.Std())
-	if e.queueURL, err = message.Render("queueUrl", s.QueueURL); err != nil {
+	if e.queueURL, err = message.RenderURL("queueUrl", s.QueueURL); err != nil {
 		return nil, err
 	}
 	if group, err := message.Render("groupId", s.GroupID); err != nil {
@@ -46,9 +46,8 @@ func (s *SendSettings) newEntry(message *adapter.Outgoing, result *adapter.Resul
 	}
 	if isFIFO(e.queueURL) {
 		e.MessageDeduplicationId = &message.MessageID
-	} else {
-		e.add(adapter.MessageIDHeader, attributeOf(message.MessageID))
 	}
+	e.add(adapter.MessageIDHeader, attributeOf(message.MessageID))
 	if err := e.setBody(message.Body, s.Base64); err != nil {
 		return nil, err
 	}

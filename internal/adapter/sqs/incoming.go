@@ -33,6 +33,9 @@ func (c *consumer) incoming(message *types.Message) adapter.Incoming {
 	for name, value := range message.Attributes {
 		in.BrokerHeaders.Set(name, value)
 	}
+	if advice := c.cannotHide.Load(); advice != nil {
+		in.Advice = *advice
+	}
 	if envelope := readSNSEnvelope(in.Body); envelope != nil && c.settings.UnwrapSNS {
 		envelope.unwrapInto(&in.Message)
 	} else if envelope != nil {

@@ -48,7 +48,7 @@ func (c *connection) testQueue(ctx context.Context, endpoint adapter.Endpoint) a
 	if visibility < standardVisibility {
 		return adapter.NewCheck(name, adapter.Warning, "its visibility timeout is %s, so a short delay makes messages come twice; raise it, or set visibilityTimeout, to at least 30s", visibility)
 	}
-	return adapter.NewCheck(name, adapter.OK, "it holds about %s", english.Plural(int(values[0]), "message", ""))
+	return adapter.NewCheck(name, adapter.OK, "it holds about %s; the rights to receive and delete cannot be tried without consuming", english.Plural(int(values[0]), "message", ""))
 }
 
 // Discover implements adapter.Source.

@@ -17,10 +17,13 @@ var oneCall = batch.Limit[*entry]{Items: maxEntries, Bytes: maxBytes, Size: func
 
 // Send implements adapter.Destination.
 func (s *SendSettings) Send(ctx context.Context, through adapter.Connection, messages []adapter.Outgoing) []adapter.Result {
+	c := through.(*connection)
 	results := make([]adapter.Result, len(messages))
 	byQueue := map[string][]*entry{}
 	for i := range messages {
 		if e, err := s.newEntry(&messages[i], &results[i]); err != nil {
+			results[i].Err = err
+		} else if err := c.checkRegion(e.queueURL); err != nil {
 			results[i].Err = err
 		} else {
 			byQueue[e.queueURL] = append(byQueue[e.queueURL], e)
@@ -28,7 +31,7 @@ func (s *SendSettings) Send(ctx context.Context, through adapter.Connection, mes
 	}
 	for _, entries := range byQueue {
 		for len(entries) > 0 {
-			through.(*connection).sendEachOnItsMerits(ctx, oneCall.Cut(&entries))
+			c.sendEachOnItsMerits(ctx, oneCall.Cut(&entries))
 		}
 	}
 	return results

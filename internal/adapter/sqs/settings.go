@@ -3,13 +3,13 @@ package sqs
 
 import (
 	"errors"
-	"fmt"
 	"net/url"
 	"regexp"
 	"strings"
 	"time"
 
 	"bitween/internal/adapter"
+	"bitween/internal/exchange"
 	"bitween/internal/expr"
 	"bitween/internal/spec"
 )
@@ -48,9 +48,9 @@ type Settings struct {
 
 // QueueSettings may be set for each gateway.
 type QueueSettings struct {
-	WaitTime          spec.Duration `json:"waitTime" default:"20s" min:"1s" max:"20s" doc:"How long one receive waits for a message."`
-	VisibilityTimeout spec.Duration `json:"visibilityTimeout" min:"2s" max:"6h" doc:"How long a received message stays hidden between extensions. Left out, the queue's own."`
-	Receivers         int           `json:"receivers" default:"16" min:"1" max:"200" doc:"The most receives at once. An idle queue has one."`
+	WaitTime          spec.Duration `json:"waitTime" default:"20s" min:"1s" max:"20s" doc:"How long an idle queue's one receive waits for a message."`
+	VisibilityTimeout spec.Duration `json:"visibilityTimeout" min:"2s" max:"6h" doc:"How long a received message stays hidden between extensions. Left out, the queue's own, up to 30s."`
+	Receivers         int           `json:"receivers" default:"16" min:"1" max:"200" doc:"The most receives at once, on a backlog."`
 	UnwrapSNS         bool          `json:"unwrapSns" doc:"Takes the payload out of an SNS envelope, and keys it by the SNS id."`
 }
 
@@ -86,9 +86,16 @@ func (s *Settings) CheckEndpoint(queueURL string) error {
 	if err := checkQueueURL(queueURL); err != nil {
 		return err
 	}
-	// Calls go to the data source's region, whatever the URL's host says.
-	if match := awsHost.FindStringSubmatch(spec.HostOf(queueURL)); match != nil && s.Region != "" && s.EndpointURL == "" && match[1] != s.Region {
-		return fmt.Errorf("is in %s, but the data source's region is %s; use a data source for each region", match[1], s.Region)
+	if s.Region == "" || s.EndpointURL != "" {
+		return nil
+	}
+	return checkRegion(queueURL, s.Region)
+}
+
+// checkRegion is needed because calls go to the data source's region, whatever the URL's host says.
+func checkRegion(queueURL, region string) error {
+	if match := awsHost.FindStringSubmatch(spec.HostOf(queueURL)); match != nil && match[1] != region {
+		return exchange.Fail(exchange.Misconfigured, "the queue is in %s, but the data source's region is %s; use a data source for each region", match[1], region)
 	}
 	return nil
 }
@@ -121,7 +128,9 @@ func (s *SendSettings) Check() (problems spec.Problems) {
 		problems.Add("attributes", "can be at most %d, which leaves room for Bitween's own two", most)
 	}
 	for name := range s.Attributes {
-		if !validAttributeName(name) {
+		if name == adapter.MessageIDHeader || name == bodyEncodingAttribute {
+			problems.Add("attributes."+name, "is Bitween's own")
+		} else if !validAttributeName(name) {
 			problems.Add("attributes."+name, "a name has up to 256 letters, digits, '_', '-' and inner dots, and does not start with AWS. or Amazon.")
 		}
 	}

@@ -5,7 +5,8 @@ CREATE TABLE installation (
     id               BIGINT NOT NULL,
     config_revision  BIGINT NOT NULL DEFAULT 0,
     last_run         BIGINT NOT NULL DEFAULT 0,
-    admin_token_hash BYTEA
+    admin_token_hash BYTEA,
+    key_fingerprint  BYTEA
 );
 
 CREATE TABLE resources (
@@ -89,4 +90,34 @@ CREATE TABLE parked (
     envelope       TEXT,
     size           BIGINT NOT NULL,
     body           BYTEA NOT NULL
+);
+
+CREATE TABLE disabled_nodes (
+    name TEXT PRIMARY KEY
+);
+
+-- One row for each process that is running. Removing it fences the process off.
+CREATE TABLE runs (
+    id         BIGINT PRIMARY KEY,
+    node       TEXT NOT NULL,
+    slot       BIGINT NOT NULL, -- its part of every id that it makes
+    leaving    BIGINT NOT NULL DEFAULT 0,
+    started_at BIGINT NOT NULL,
+    seen_at    BIGINT NOT NULL,
+    report     BYTEA -- how its data sources are doing
+);
+
+CREATE TABLE leases (
+    data_source TEXT PRIMARY KEY,
+    run         BIGINT, -- NULL while it is free
+    term        BIGINT NOT NULL
+);
+
+-- Requests from one node to another, such as a Test.
+CREATE TABLE errands (
+    id      BIGINT PRIMARY KEY,
+    run     BIGINT NOT NULL,
+    taken   BIGINT NOT NULL DEFAULT 0,
+    request BYTEA NOT NULL, -- encrypted
+    reply   BYTEA
 );

@@ -1,0 +1,70 @@
+package cluster
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// View is the cluster as one heartbeat saw it.
+type View struct {
+	// Shared is false for a store that only this process can use.
+	Shared bool
+	// Revision is the stored configuration's.
+	Revision int64
+	// Runs are in the order in which they began.
+	Runs []Run
+	// Leases has those that a run holds, by data source.
+	Leases map[string]Lease
+	// HasErrands says that a request waits for this run.
+	HasErrands bool
+}
+
+// Run is one process of a node, from its start until it leaves or is found dead.
+type Run struct {
+	ID               int64
+	Node             string
+	Enabled, Leaving bool
+	Started          time.Time
+	// Silence is the time since its last heartbeat, on the database's clock.
+	Silence time.Duration
+}
+
+// Lease is the right to consume from a data source. Its Term rises each time it is taken.
+type Lease struct {
+	Run, Term int64
+}
+
+// assign says which run should hold each data source: an even spread that
+// moves as few as it can. Every node computes the same from the same View.
+func (v *View) assign(sources []string) map[string]int64 {
+	held := map[int64]int{}
+	for _, source := range sources {
+		held[v.Leases[source].Run]++
+	}
+	able := slices.DeleteFunc(slices.Clone(v.Runs), func(r Run) bool { return !r.Enabled || r.Leaving })
+	slices.SortStableFunc(able, func(a, b Run) int { return cmp.Compare(held[b.ID], held[a.ID]) })
+	room := map[int64]int{}
+	for i, run := range able {
+		if room[run.ID] = len(sources) / len(able); i < len(sources)%len(able) {
+			room[run.ID]++
+		}
+	}
+
+	assigned := map[string]int64{}
+	give := func(source string, run int64) {
+		if _, taken := assigned[source]; !taken && room[run] > 0 {
+			assigned[source] = run
+			room[run]--
+		}
+	}
+	for _, source := range sources {
+		give(source, v.Leases[source].Run)
+	}
+	for _, source := range sources {
+		for _, run := range able {
+			give(source, run.ID)
+		}
+	}
+	return assigned
+}
