@@ -1,4 +1,4 @@
-.PHONY: build demo test lint bench
+.PHONY: build demo test lint bench soak
 
 build:
 	CGO_ENABLED=0 go build -o bin/bitween ./cmd/bitween
@@ -21,3 +21,6 @@ lint:
 
 bench:
 	@go run ./bench $(ARGS)
+
+soak:
+	go test ./test/soak -count=1 -v -timeout 2h -messages 1000000 -faults 200 $(ARGS)

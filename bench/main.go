@@ -55,9 +55,10 @@ func main() {
 	messages, rounds := flag.Int("messages", 60_000, "orders in each run"), flag.Int("rounds", 3, "runs of each program")
 	flag.Parse()
 	workloads := map[string]func(t *rig.Program, binary, url string){
-		"relay":   func(t *rig.Program, binary, url string) { compare(t, binary, url, makeOrders(*messages), *rounds) },
-		"large":   drainLarge,
-		"changes": timeChanges,
+		"relay":    func(t *rig.Program, binary, url string) { compare(t, binary, url, makeOrders(*messages), *rounds) },
+		"large":    drainLarge,
+		"takeover": timeTakeovers,
+		"changes":  timeChanges,
 	}
 	workload := workloads[cmp.Or(flag.Arg(0), "relay")]
 	if workload == nil {
@@ -69,6 +70,11 @@ func main() {
 func compare(t *rig.Program, binary, url string, orders []amqp.Publishing, rounds int) {
 	self, err := os.Executable()
 	rig.Check(t, err)
+	// Made beforehand, so as not to be timed.
+	postgres, databases, runs := rig.SharedPostgres(t), make([]string, rounds), make([][]measurement, 3)
+	for i := range databases {
+		databases[i] = rig.NewDatabase(t, postgres)
+	}
 	contenders := []contender{
 		{"bare relay", func(t rig.T, url, from, to string) *rig.Process {
 			return rig.Spawn(t, "", nil, self, "bare", url, from, to)
@@ -76,13 +82,13 @@ func compare(t *rig.Program, binary, url string, orders []amqp.Publishing, round
 		{"Bitween, SQLite", func(t rig.T, url, from, to string) *rig.Process {
 			return rig.NewHub(t, binary, fmt.Sprintf(relayConfig, url, from, to)).Start().Process
 		}},
+		{"Bitween, PostgreSQL", func(t rig.T, url, from, to string) *rig.Process {
+			return rig.NewHub(t, binary, fmt.Sprintf(relayConfig, url, from, to)).OnPostgres(databases[len(runs[2])], "bench").Start().Process
+		}},
 	}
-	runs := make([][]measurement, len(contenders))
 	for range rounds {
 		for i, c := range contenders {
-			if !t.Run(func(t *rig.Program) { runs[i] = append(runs[i], measure(t, c, url, orders)) }) {
-				t.Fatalf("%s failed", c.name)
-			}
+			t.Must(func(t *rig.Program) { runs[i] = append(runs[i], measure(t, c, url, orders)) })
 		}
 	}
 

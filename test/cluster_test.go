@@ -185,7 +185,7 @@ func TestNodeWithTheWrongKeyRefusesToStart(t *testing.T) {
 }
 
 func TestCommitWhoseReplyIsLostIsStoredOnce(t *testing.T) {
-	database, proxy := proxied(t, newDatabase(t))
+	database, proxy := rig.Proxied(t, newDatabase(t))
 	r := relay{source: "dedupeWindow: 0"}.prepare(t)
 	r.hub = startNodes(t, database, r.config(), 1)[0]
 	proxy.LoseReplyTo("INSERT INTO documents", "commit")
@@ -203,7 +203,7 @@ func TestBehindPgBouncer(t *testing.T) {
 	database := newDatabase(t)
 	through := func(mode string) string {
 		pooled, stop, err := servers.StartPgBouncer(t.Context(), database, mode)
-		requireServer(t, err)
+		rig.RequireServer(t, err)
 		t.Cleanup(stop)
 		return pooled
 	}

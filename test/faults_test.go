@@ -82,7 +82,7 @@ func TestQuorumQueueLosesNothingWhileTheStoreIsDown(t *testing.T) {
 
 func TestCommitThatOutlastsItsConnectionIsStoredOnce(t *testing.T) {
 	t.Parallel()
-	url, proxy := proxied(t, amqpURL)
+	url, proxy := rig.Proxied(t, amqpURL)
 	r := relay{url: url}.prepare(t).start(t)
 	release := blockStore(t, r.hub)
 	r.broker.Publish(r.in, numbered(0, 1)...)
@@ -101,7 +101,7 @@ func TestCommitThatOutlastsItsConnectionIsStoredOnce(t *testing.T) {
 
 func TestSilentConnectionIsNoticed(t *testing.T) {
 	t.Parallel()
-	url, proxy := proxied(t, amqpURL)
+	url, proxy := rig.Proxied(t, amqpURL)
 	r := relay{url: url, settings: `heartbeat: 2s`}.prepare(t).start(t)
 	r.broker.Publish(r.in, numbered(0, 10)...)
 	r.hub.AwaitCount("status=succeeded", 10)
@@ -114,7 +114,7 @@ func TestSilentConnectionIsNoticed(t *testing.T) {
 func TestLargeBacklogStaysBoundedAcrossReconnects(t *testing.T) {
 	t.Parallel()
 	const count, prefetch = 5000, 100
-	url, proxy := proxied(t, amqpURL)
+	url, proxy := rig.Proxied(t, amqpURL)
 	r := relay{url: url, gateway: fmt.Sprintf(`settings: {prefetch: %d}`, prefetch)}.prepare(t).start(t)
 	release := blockStore(t, r.hub)
 	r.broker.Publish(r.in, numbered(0, count)...)

@@ -2,16 +2,13 @@
 package test
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"net/url"
 	"os"
 	"runtime/debug"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 
@@ -131,30 +128,12 @@ func (r *relay) requireEachOnce(t *testing.T, count int) (repeats int) {
 	return len(delivered) - count
 }
 
-// proxied returns a URL that leads to the same server through a proxy.
-func proxied(t *testing.T, address string) (string, *servers.Proxy) {
-	parsed, err := url.Parse(address)
-	require.NoError(t, err)
-	proxy, err := servers.NewProxy(parsed.Host)
-	require.NoError(t, err)
-	t.Cleanup(proxy.Close)
-	return strings.Replace(address, parsed.Host, proxy.Addr(), 1), proxy
-}
-
 // privateBroker is for a test that restarts or reconfigures RabbitMQ.
 func privateBroker(t *testing.T, options servers.RabbitMQOptions) (*servers.RabbitMQ, *rig.Broker) {
 	server, err := servers.StartRabbitMQ(t.Context(), options)
-	requireServer(t, err)
+	rig.RequireServer(t, err)
 	t.Cleanup(server.Stop)
 	return server, rig.NewBroker(t, server.URL)
-}
-
-// requireServer lets someone who cannot install a server run the other tests. CI never skips.
-func requireServer(t *testing.T, err error) {
-	if errors.Is(err, servers.ErrCannotInstall) && os.Getenv("CI") == "" {
-		t.Skip(err)
-	}
-	require.NoError(t, err)
 }
 
 func control(t *testing.T, server *servers.RabbitMQ, args ...string) string {

@@ -165,7 +165,7 @@ func TestDeletedQueueIsNoticedAndResumed(t *testing.T) {
 func TestBrokenDataSourcesShowInStatusWhileOthersRun(t *testing.T) {
 	t.Parallel()
 	r := relay{}.prepare(t).start(t)
-	closed, proxy := proxied(t, amqpURL)
+	closed, proxy := rig.Proxied(t, amqpURL)
 	proxy.Close()
 	r.hub.Apply(fmt.Sprintf(`
 dataSources:

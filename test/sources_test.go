@@ -79,7 +79,7 @@ func TestChangesUnderLoadLoseAndDoubleNothing(t *testing.T) {
 	// Without keys, so that deduplication cannot hide a message that came twice.
 	const count = 12_000
 	r := relay{source: "dedupeWindow: 0"}.prepare(t).start(t)
-	url, bystander := proxied(t, amqpURL)
+	url, bystander := rig.Proxied(t, amqpURL)
 	r.hub.Apply(fmt.Sprintf(`dataSources: [{name: bystander, provider: rabbitmq, settings: {url: %q}}]`, url))
 	since := r.hub.AwaitState("bystander", supervisor.Connected).Since
 	changes := []func(){

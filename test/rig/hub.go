@@ -65,12 +65,20 @@ func (h *Hub) Launch() *Hub {
 // AwaitListening follows Launch.
 func (h *Hub) AwaitListening() *Hub {
 	h.t.Helper()
-	Await(h.t, "the hub listening", true, func() bool { return h.Exited() || listening.MatchString(h.Log()) })
+	Await(h.t, "the hub listening", true, func() bool { return h.Exited() || h.Address() != "" })
 	if h.Exited() {
 		h.t.Fatalf("the hub did not start:\n%s", h.Log())
 	}
-	h.URL = listening.FindStringSubmatch(h.Log())[1]
+	h.URL = h.Address()
 	return h
+}
+
+// Address is empty until the process listens.
+func (h *Hub) Address() string {
+	if match := listening.FindStringSubmatch(h.Log()); match != nil {
+		return match[1]
+	}
+	return ""
 }
 
 // Run runs a command line against the hub, and returns all that it printed.

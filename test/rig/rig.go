@@ -52,6 +52,14 @@ func (p *Program) Run(run func(*Program)) bool {
 	return !part.failed
 }
 
+// Must is Run for a part whose failure is the whole's.
+func (p *Program) Must(run func(*Program)) {
+	if !p.Run(run) {
+		p.failed = true
+		runtime.Goexit()
+	}
+}
+
 func (p *Program) Helper()                  {}
 func (p *Program) Cleanup(f func())         { p.cleanups = append(p.cleanups, f) }
 func (p *Program) Context() context.Context { return p.ctx }

@@ -115,11 +115,14 @@ func budgetStopsReceiving(t *trial) {
 	}
 	t.budget = adapter.NewBudget(1000, size)
 	c := t.consume()
-	c.take(1)
+	held := c.take(1)
 	time.Sleep(500 * time.Millisecond) // nothing announces that no more is coming
 	require.Less(t, len(c.arrived), count-1)
 	t.budget.Add(0, -count*size)
-	c.take(count - 1)
+	for range count - 1 {
+		require.NoError(t, c.Ack(t.Context(), []adapter.Receipt{held[0].Receipt}))
+		held = c.take(1)
+	}
 }
 
 func badMessageFailsAlone(t *trial) {
