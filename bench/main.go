@@ -55,10 +55,12 @@ func main() {
 	messages, rounds := flag.Int("messages", 60_000, "orders in each run"), flag.Int("rounds", 3, "runs of each program")
 	flag.Parse()
 	workloads := map[string]func(t *rig.Program, binary, url string){
-		"relay":    func(t *rig.Program, binary, url string) { compare(t, binary, url, makeOrders(*messages), *rounds) },
-		"large":    drainLarge,
-		"takeover": timeTakeovers,
-		"changes":  timeChanges,
+		"relay":     func(t *rig.Program, binary, url string) { compare(t, binary, url, makeOrders(*messages), *rounds) },
+		"large":     drainLarge,
+		"takeover":  timeTakeovers,
+		"search":    timeSearches,
+		"lifecycle": timeLifecycle,
+		"changes":   timeChanges,
 	}
 	workload := workloads[cmp.Or(flag.Arg(0), "relay")]
 	if workload == nil {

@@ -255,3 +255,13 @@ subscriptions: [{name: broken, informationType: order, filter: .n == 1, map: err
 	node.AwaitCount("status=succeeded", 51)
 	r.broker.Take(r.out, 51)
 }
+
+func TestConnectionThatGoesSilentWithinATransactionStallsNothing(t *testing.T) {
+	database, proxy := rig.Proxied(t, newDatabase(t))
+	r := relay{}.prepare(t)
+	r.broker.Publish(r.in, numbered(0, 100)...)
+	proxy.SilenceAfter(`copy "deliveries"`)
+	r.hub = startNodes(t, database, r.config(), 1)[0]
+	require.Zero(t, r.requireEachOnce(t, 100))
+	require.Contains(t, r.hub.Log(), "cannot record deliveries")
+}

@@ -112,7 +112,7 @@ func TestResourcesThroughTheAPI(t *testing.T) {
 	hub := r.hub
 	created := hub.Call("PUT /information-types/invoice", `{}`)
 	require.Equal(t, http.StatusCreated, created.Status)
-	require.JSONEq(t, `{"name":"invoice","format":"json"}`, created.Body)
+	require.JSONEq(t, `{"name":"invoice","format":"json","retention":"30d"}`, created.Body)
 	version := created.Header.Get("ETag")
 	require.Equal(t, http.StatusOK, hub.Call("PUT /information-types/invoice", `{"format":"text"}`, "If-Match", version).Status)
 	require.Equal(t, http.StatusPreconditionFailed, hub.Call("PUT /information-types/invoice", `{}`, "If-Match", version).Status)

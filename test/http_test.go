@@ -62,7 +62,13 @@ func TestHTTPStatuses(t *testing.T) {
 		w.Header().Set("Location", "/?status=200")
 		w.WriteHeader(status)
 	})
-	hub := startHub(t, httpConfig(fmt.Sprintf(`url: '%s/?status=\(.n)&key=s3cret', timeout: 3s, bearerToken: t0ken`, rc.URL), ""))
+	hub := startHub(t, `informationTypes: [{name: order, promoted: {n: .n}}]`)
+	// A subscription for each status, since a run of failures would hold one.
+	send := func(status int) {
+		hub.Apply(fmt.Sprintf(`subscriptions: [{name: s%d, informationType: order, filter: .n == %[1]d, delivery: {adapter: bitween.http,
+      settings: {url: '%s/?status=\(.n)&key=s3cret', timeout: 3s, bearerToken: t0ken}}}]`, status, rc.URL))
+		hub.Post("order", fmt.Sprintf(`{"n":%d}`, status))
+	}
 	outcomes := map[exchange.Status][]int{
 		exchange.Succeeded: {200, 204},
 		exchange.Failed:    {0, 401, 403, 408, 429, 500, 503},
@@ -70,7 +76,7 @@ func TestHTTPStatuses(t *testing.T) {
 	}
 	for want, statuses := range outcomes {
 		for _, status := range statuses {
-			hub.Post("order", fmt.Sprintf(`{"n":%d}`, status))
+			send(status)
 			attempts := fmt.Sprint("kind=delivery&property=n:", status)
 			hub.AwaitFirst(attempts + "&status=" + string(want))
 			require.Equal(t, want == exchange.Failed, hub.Count(attempts) > 1, "whether %d is retried", status)
@@ -79,7 +85,7 @@ func TestHTTPStatuses(t *testing.T) {
 	require.Equal(t, "no answer within 3s", hub.AwaitFirst("status=failed&property=n:0").Error)
 	require.Equal(t, "Bearer t0ken", rc.all()[0].Header.Get("Authorization"))
 	rc.Close()
-	hub.Post("order", `{"n":1}`)
+	send(1)
 	require.Equal(t, exchange.Unreachable, hub.AwaitFirst("status=failed&property=n:1").Failure.Kind)
 	require.NotContains(t, hub.Call("GET /exchanges", "").Body+hub.Log(), "s3cret")
 }

@@ -125,6 +125,12 @@ type Destination interface {
 	Send(ctx context.Context, connection Connection, messages []Outgoing) []Result
 }
 
+// Grouper is a Destination that keeps an order of its own, which Bitween must then send in.
+type Grouper interface {
+	// Group is empty for a document that it keeps no order for.
+	Group(scope *expr.Scope) string
+}
+
 // MessageIDHeader carries the outgoing id where a protocol has no field for it. It is never passed on.
 const MessageIDHeader = "bitween-message-id"
 

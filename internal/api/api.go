@@ -6,7 +6,9 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"reflect"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -18,6 +20,7 @@ import (
 	"bitween/internal/intake"
 	"bitween/internal/pipeline"
 	"bitween/internal/store"
+	"bitween/internal/supervisor"
 )
 
 // Prefix starts every path that needs a token.
@@ -31,7 +34,11 @@ type Server struct {
 	Catalog  *catalog.Catalog
 	Intake   *intake.Intake
 	Pipeline *pipeline.Pipeline
+	Outlets  *supervisor.Outlets
 	Member   *cluster.Member
+
+	// limiters has a rate limiter for each API gateway and partner.
+	limiters sync.Map
 }
 
 // Handler serves the API.
@@ -44,7 +51,9 @@ func (s *Server) Handler() http.Handler {
 	config.RejectUnknownQueryParameters = true
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{"token": {}}}
-	routes := huma.NewGroup(humago.New(mux, config), Prefix)
+	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[catalog.Delay](), reflect.TypeFor[any]())
+	root := humago.New(mux, config)
+	routes := huma.NewGroup(root, Prefix)
 
 	s.registerResources(routes)
 	s.registerConfiguration(routes)
@@ -53,6 +62,11 @@ func (s *Server) Handler() http.Handler {
 	s.registerExchanges(routes)
 	s.registerParked(routes)
 	s.registerNodes(routes)
+	s.registerActions(routes)
+	s.registerJobs(routes)
+	s.registerSubscriptions(routes)
+	s.registerPartnerKeys(routes)
+	s.registerPartnerCalls(huma.NewGroup(root, PartnerPrefix))
 
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", s.ready)
@@ -66,8 +80,7 @@ func (s *Server) guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		if strings.HasPrefix(r.URL.Path, Prefix) && !s.Admin.Admits(r.Header.Get("Authorization")) {
-			w.Header().Set("WWW-Authenticate", "Bearer")
-			writeProblem(w, http.StatusUnauthorized, "the token is missing or wrong; send it as Authorization: Bearer TOKEN")
+			refuse(w, "the token is missing or wrong; send it as Authorization: Bearer TOKEN")
 			return
 		}
 		for name, values := range r.URL.Query() {
@@ -76,7 +89,11 @@ func (s *Server) guard(next http.Handler) http.Handler {
 				return
 			}
 		}
-		next.ServeHTTP(w, r)
+		if strings.HasPrefix(r.URL.Path, PartnerPrefix) {
+			s.asPartner(next, w, r)
+		} else {
+			next.ServeHTTP(w, r)
+		}
 	})
 }
 

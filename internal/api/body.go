@@ -77,20 +77,25 @@ func taking(operation huma.Operation, contentType string, schema *huma.Schema) h
 	return operation
 }
 
-// mayTake is taking for JSON that can be left out.
-func mayTake(operation huma.Operation, schema *huma.Schema) huma.Operation {
-	operation = taking(operation, "application/json", schema)
+// mayTake is taking for a body that can be left out.
+func mayTake(operation huma.Operation, contentType string, schema *huma.Schema) huma.Operation {
+	operation = taking(operation, contentType, schema)
 	operation.Extensions["requestBody"].(*huma.RequestBody).Required = false
 	return operation
 }
 
 // giving documents a reply that is not JSON.
 func giving(operation huma.Operation, contentType string) huma.Operation {
-	operation.Responses = map[string]*huma.Response{"200": {Description: "OK", Content: map[string]*huma.MediaType{contentType: {Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}}}}}
+	operation.Responses = map[string]*huma.Response{"200": {Description: "OK", Content: map[string]*huma.MediaType{contentType: {Schema: rawBytes}}}}
 	return operation
 }
 
-const downloadType = "application/octet-stream"
+var rawBytes = &huma.Schema{Type: huma.TypeString, Format: "binary"}
+
+const (
+	downloadType = "application/octet-stream"
+	sandbox      = "sandbox; default-src 'none'"
+)
 
 // Download is a stored body. It is served so that no browser will run it.
 type Download struct {
@@ -101,5 +106,5 @@ type Download struct {
 }
 
 func download(body []byte) *Download {
-	return &Download{ContentType: downloadType, Disposition: "attachment", Policy: "sandbox; default-src 'none'", Body: body}
+	return &Download{ContentType: downloadType, Disposition: "attachment", Policy: sandbox, Body: body}
 }

@@ -23,31 +23,41 @@ type Accepted struct {
 	Error     string          `json:"error,omitempty" doc:"Why the document is invalid."`
 }
 
-type postInput struct {
+// Posted is embedded in the input of a call that takes a document.
+type Posted struct {
 	Upload
+	Key           string `header:"Idempotency-Key" maxLength:"1000" doc:"The dedupe key. It lasts 30 days."`
+	CorrelationID string `header:"X-Correlation-Id" maxLength:"1000"`
+}
+
+func (p *Posted) message(limit int) (exchange.Message, error) {
+	body, err := p.read(limit)
+	return exchange.Message{MessageID: p.Key, CorrelationID: p.CorrelationID, Envelope: envelopeOf(p.request.Header), Body: body}, err
+}
+
+type postInput struct {
+	Posted
 	InformationType string `path:"informationType"`
-	Key             string `header:"Idempotency-Key" maxLength:"1000" doc:"The dedupe key. It lasts 30 days."`
-	CorrelationID   string `header:"X-Correlation-Id" maxLength:"1000"`
 }
 
 func (s *Server) registerBus(routes huma.API) {
 	operation := withStatus(call("POST /bus/{informationType}", "post-document", "Put a document on the internal bus"), http.StatusAccepted)
-	handle(routes, taking(operation, "*/*", &huma.Schema{Type: huma.TypeString, Format: "binary"}), s.post)
+	handle(routes, taking(operation, "*/*", rawBytes), s.post)
 }
 
 func (s *Server) post(ctx context.Context, in *postInput) (Accepted, error) {
-	body, err := in.read(s.Intake.MaxBody())
+	message, err := in.message(s.Intake.MaxBody())
 	if err != nil {
 		return Accepted{}, err
 	}
-	informationType := s.Catalog.Plan().Types[in.InformationType]
-	if informationType == nil { // perhaps just made, on another node
-		informationType = s.Catalog.Newest(ctx).Types[in.InformationType]
+	plan := s.Catalog.Plan()
+	if plan.Types[in.InformationType] == nil { // perhaps just made, on another node
+		plan = s.Catalog.Newest(ctx)
 	}
-	if informationType == nil {
-		return Accepted{}, fmt.Errorf("%s %w", catalog.Ref{Kind: catalog.InformationTypes, Name: in.InformationType}, catalog.ErrNotFound)
+	if plan.Types[in.InformationType] == nil {
+		return Accepted{}, missing(catalog.InformationTypes, in.InformationType)
 	}
-	return s.accept(ctx, s.Intake.FromBus(informationType, exchange.Message{MessageID: in.Key, CorrelationID: in.CorrelationID, Envelope: envelopeOf(in.request.Header), Body: body}))
+	return s.accept(ctx, s.Intake.FromBus(plan, plan.Types[in.InformationType], message))
 }
 
 func (s *Server) accept(ctx context.Context, item *intake.Item) (Accepted, error) {

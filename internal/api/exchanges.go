@@ -1,9 +1,9 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"net/http"
 	"strings"
 	"time"
 
@@ -21,6 +21,11 @@ type Search struct {
 	DataSource      string    `query:"dataSource"`
 	Subscription    string    `query:"subscription"`
 	Document        string    `query:"document" doc:"A document's id: selects it and its deliveries."`
+	Journey         string    `query:"journey" doc:"An exchange's journey: selects all that came of one message."`
+	Partner         string    `query:"partner"`
+	NeedsAttention  bool      `query:"needsAttention"`
+	Scheduled       bool      `query:"scheduled" doc:"Only pending retries."`
+	Waiting         bool      `query:"waiting" doc:"Only deliveries that wait for an earlier one of their order key."`
 	MessageID       string    `query:"messageId" doc:"The id that a message came with, or that a delivery went out with."`
 	CorrelationID   string    `query:"correlationId"`
 	Property        []string  `query:"property,explode" doc:"A promoted property, as name:value. May be repeated."`
@@ -30,7 +35,9 @@ type Search struct {
 
 func (q *Search) filter() (exchange.Filter, error) {
 	document, err := optionalID("document", q.Document)
+	journey, journeyErr := optionalID("journey", q.Journey)
 	filter := exchange.Filter{
+		Journey: journey, Partner: q.Partner, NeedsAttention: q.NeedsAttention, Scheduled: q.Scheduled, Waiting: q.Waiting,
 		Kind: exchange.Kind(q.Kind), Status: exchange.Status(q.Status), InformationType: q.InformationType, Gateway: q.Gateway,
 		DataSource: q.DataSource, Subscription: q.Subscription, Document: document, MessageID: q.MessageID, CorrelationID: q.CorrelationID,
 		Properties: exchange.Properties{}, Since: q.Since, Until: q.Until,
@@ -42,7 +49,7 @@ func (q *Search) filter() (exchange.Filter, error) {
 		}
 		filter.Properties.Add(name, value)
 	}
-	return filter, err
+	return filter, cmp.Or(err, journeyErr)
 }
 
 // Count is a number of matches.
@@ -54,7 +61,6 @@ func (s *Server) registerExchanges(routes huma.API) {
 	handle(routes, call("GET /exchanges", "list-exchanges", "List exchanges, newest first"), s.listExchanges)
 	handle(routes, call("GET /exchanges/count", "count-exchanges", "Count exchanges"), s.countExchanges)
 	handle(routes, call("GET /exchanges/{id}", "get-exchange", "Read an exchange"), s.getExchange)
-	handle(routes, withStatus(call("POST /exchanges/{id}/retry", "retry-exchange", "Try a delivery again now"), http.StatusAccepted), s.retry)
 	for name, load := range map[string]func(context.Context, exchange.Record) ([]byte, error){"input": s.Store.Input, "output": s.Store.Output, "response": s.Store.Response} {
 		handleRaw(routes, giving(call("GET /exchanges/{id}/"+name, "get-exchange-"+name, "An exchange's "+name+", byte for byte"), downloadType), func(ctx context.Context, in *ByID) (*Download, error) {
 			record, err := s.find(ctx, in)
@@ -79,12 +85,10 @@ func (s *Server) listExchanges(ctx context.Context, in *struct {
 	if err != nil {
 		return List[Exchange]{}, err
 	}
-	page, err := in.page()
-	if err != nil {
-		return List[Exchange]{}, err
+	list := func(ctx context.Context, page exchange.Page) ([]exchange.Record, error) {
+		return s.Store.List(ctx, filter, page)
 	}
-	records, err := s.Store.List(ctx, filter, page)
-	return listOf(records, in.Limit, showExchange, func(r *exchange.Record) string { return r.ID().String() }), err
+	return pageOf(ctx, &in.Paging, list, showExchange, (*exchange.Record).ID)
 }
 
 func (s *Server) countExchanges(ctx context.Context, in *Search) (Count, error) {
@@ -107,12 +111,4 @@ func (s *Server) find(ctx context.Context, in *ByID) (exchange.Record, error) {
 func (s *Server) getExchange(ctx context.Context, in *ByID) (Exchange, error) {
 	record, err := s.find(ctx, in)
 	return showExchange(&record), err
-}
-
-func (s *Server) retry(ctx context.Context, in *ByID) (Exchange, error) {
-	next, err := s.Pipeline.Retry(ctx, in.id())
-	if err != nil {
-		return Exchange{}, fmt.Errorf("exchange %s: %w", in.ID, err)
-	}
-	return s.getExchange(ctx, &ByID{next.String()})
 }

@@ -19,7 +19,7 @@ import (
 // Node is a process on the store, or a disabled one that is not running.
 type Node struct {
 	Name        string    `json:"name"`
-	State       string    `json:"state" enum:"running,stopping,silent,stopped"`
+	State       string    `json:"state" enum:"running,startingOrStopping,silent,stopped"`
 	Enabled     bool      `json:"enabled" doc:"A disabled node serves only the API."`
 	StartedAt   time.Time `json:"startedAt,omitzero"`
 	DataSources []string  `json:"dataSources" nullable:"false" doc:"Those whose leases it holds."`
@@ -55,7 +55,7 @@ func (s *Server) nodes(ctx context.Context) ([]Node, error) {
 		if run.Silence > noticeableSilence {
 			node.State = "silent"
 		} else if run.Leaving {
-			node.State = "stopping"
+			node.State = "startingOrStopping"
 		}
 		for _, source := range slices.Sorted(maps.Keys(view.Leases)) {
 			if view.Leases[source].Run == run.ID {

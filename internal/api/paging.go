@@ -1,6 +1,8 @@
 package api
 
 import (
+	"context"
+
 	"github.com/danielgtaylor/huma/v2"
 
 	"bitween/internal/exchange"
@@ -34,6 +36,16 @@ func listOf[From, To any](found []From, limit int, show func(*From) To, cursor f
 		list.Next = new(cursor(&found[limit-1]))
 	}
 	return list
+}
+
+// pageOf answers a call that lists by id.
+func pageOf[From, To any](ctx context.Context, in *Paging, list func(context.Context, exchange.Page) ([]From, error), show func(*From) To, id func(*From) exchange.ID) (List[To], error) {
+	page, err := in.page()
+	if err != nil {
+		return List[To]{}, err
+	}
+	found, err := list(ctx, page)
+	return listOf(found, in.Limit, show, func(item *From) string { return id(item).String() }), err
 }
 
 func optionalID(parameter, text string) (exchange.ID, error) {

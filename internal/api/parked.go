@@ -52,16 +52,11 @@ func (s *Server) sendParked(ctx context.Context, in *sendParkedInput) (Accepted,
 }
 
 func (s *Server) listParked(ctx context.Context, in *Paging) (List[Parked], error) {
-	page, err := in.page()
-	if err != nil {
-		return List[Parked]{}, err
-	}
-	parked, err := s.Store.ListParked(ctx, page)
-	return listOf(parked, in.Limit, showParked, func(p *exchange.Parked) string { return p.ID.String() }), err
+	return pageOf(ctx, in, s.Store.ListParked, showParked, func(p *exchange.Parked) exchange.ID { return p.ID })
 }
 
 func (s *Server) findParked(ctx context.Context, in *ByID) (exchange.Parked, error) {
-	parked, err := s.Store.GetParked(ctx, in.id())
+	parked, err := s.Store.GetParked(ctx, in.id(), true)
 	return parked, aboutParked(in, err)
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
 
@@ -30,7 +31,7 @@ func asProblem(err error) error {
 	switch {
 	case errors.Is(err, exchange.ErrNotFound), errors.Is(err, catalog.ErrNotFound), errors.Is(err, cluster.ErrNoSuchNode):
 		return huma.Error404NotFound(err.Error())
-	case errors.Is(err, exchange.ErrNotRetryable), errors.Is(err, catalog.ErrInUse):
+	case errors.Is(err, exchange.ErrWrongState), errors.Is(err, catalog.ErrInUse):
 		return huma.Error409Conflict(err.Error())
 	case errors.Is(err, catalog.ErrChanged):
 		return huma.Error412PreconditionFailed(err.Error())
@@ -52,4 +53,13 @@ func writeProblem(w http.ResponseWriter, status int, detail string) {
 	w.Header().Set("Content-Type", "application/problem+json")
 	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(huma.NewError(status, detail))
+}
+
+func refuse(w http.ResponseWriter, detail string) {
+	w.Header().Set("WWW-Authenticate", "Bearer")
+	writeProblem(w, http.StatusUnauthorized, detail)
+}
+
+func missing(kind *catalog.Kind, name string) error {
+	return fmt.Errorf("%s %w", catalog.Ref{Kind: kind, Name: name}, catalog.ErrNotFound)
 }

@@ -17,6 +17,9 @@ func (s *Server) registerResources(routes huma.API) {
 	registerKind[*catalog.DataSource](s, routes, catalog.DataSources)
 	registerKind[*catalog.BusGateway](s, routes, catalog.BusGateways)
 	registerKind[*catalog.Subscription](s, routes, catalog.Subscriptions)
+	registerKind[*catalog.APIGateway](s, routes, catalog.APIGateways)
+	registerKind[*catalog.Partner](s, routes, catalog.Partners)
+	registerKind[*catalog.RetryPolicy](s, routes, catalog.RetryPolicies)
 }
 
 // Conditional is the input of a call that changes one resource.
@@ -46,7 +49,7 @@ type kindRoutes[R catalog.Resource] struct {
 
 func registerKind[R catalog.Resource](s *Server, routes huma.API, kind *catalog.Kind) {
 	k := kindRoutes[R]{s.Catalog, kind}
-	collection, one, id := " /"+kind.Path, " /"+kind.Path+"/{name}", strings.ReplaceAll(kind.Noun, " ", "-")
+	collection, one, id := " /"+kind.Path, " /"+kind.Path+"/{name}", strings.ToLower(strings.ReplaceAll(kind.Noun, " ", "-"))
 	schema := routes.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[R](), true, "")
 	handle(routes, call("GET"+collection, "list-"+kind.Path, "List by name"), k.list)
 	handleRaw(routes, call("GET"+one, "get-"+id, "Read one, with its secrets hidden"), k.get)

@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -52,21 +51,22 @@ type discoverInput struct {
 
 func (s *Server) registerSources(routes huma.API) {
 	unsaved := routes.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[catalog.DataSource](), true, "")
-	handle(routes, mayTake(call("POST /data-sources/{name}/test", "test-data-source", "Test a data source, as saved or as the body has it: the data source, or a whole configuration"), unsaved), s.testSource)
+	handle(routes, mayTake(call("POST /data-sources/{name}/test", "test-data-source", "Test a data source, as saved or as the body has it: the data source, or a whole configuration"), "application/json", unsaved), s.testSource)
 	handle(routes, call("GET /data-sources/{name}/discover", "discover-endpoints", "List a broker's endpoints"), s.discoverEndpoints)
 	handle(routes, call("GET /data-sources/{name}/status", "get-data-source-status", "How a data source is doing"), s.sourceStatus)
-}
-
-func noSource(name string) error {
-	return fmt.Errorf("%s %w", catalog.Ref{Kind: catalog.DataSources, Name: name}, catalog.ErrNotFound)
 }
 
 func (s *Server) sourceStatus(ctx context.Context, in *ByName) (supervisor.SourceStatus, error) {
 	source := s.Catalog.Plan().Sources[in.Name]
 	if source == nil {
-		return supervisor.SourceStatus{}, noSource(in.Name)
+		return supervisor.SourceStatus{}, missing(catalog.DataSources, in.Name)
 	}
-	status, err := s.Member.Status(ctx, source)
+	depths := s.Outlets.Depths(ctx, source)
+	health, err := s.Member.Health(ctx)
+	status := health.Status(source)
+	for i := range status.Endpoints {
+		status.Endpoints[i].Depth = depths[status.Endpoints[i].Endpoint]
+	}
 	if err != nil {
 		// What this node knows matters most when the store is what is wrong.
 		status.LastError = &supervisor.Incident{Message: "the store does not answer, so this is only this node's view: " + err.Error(), At: time.Now().UTC()}
@@ -110,7 +110,7 @@ func (s *Server) runProbe(ctx context.Context, p probe) (any, error) {
 	}
 	source := plan.Sources[p.Source]
 	if source == nil {
-		return nil, noSource(p.Source)
+		return nil, missing(catalog.DataSources, p.Source)
 	}
 	ctx, cancel := context.WithTimeout(ctx, probeTime)
 	defer cancel()

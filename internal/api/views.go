@@ -17,6 +17,11 @@ type Exchange struct {
 	Origin
 	Properties map[string]any `json:"properties,omitempty" doc:"The document's promoted properties: each a string, or a list if it has several values."`
 
+	Journey        string `json:"journey" doc:"The first document of all that came of one message."`
+	Parent         string `json:"parent,omitempty" doc:"The exchange that this one follows or replays."`
+	NeedsAttention bool   `json:"needsAttention,omitempty"`
+	WaitsFor       string `json:"waitsFor,omitempty" doc:"The first attempt of the delivery that its order key is with."`
+
 	Document     string    `json:"document,omitempty" doc:"The document that this delivery is of."`
 	Subscription string    `json:"subscription,omitempty"`
 	Attempt      int       `json:"attempt,omitempty" doc:"The place in its chain of retries, from 1."`
@@ -38,6 +43,7 @@ type Origin struct {
 	Gateway       string         `json:"gateway,omitempty"`
 	DataSource    string         `json:"dataSource,omitempty"`
 	Endpoint      string         `json:"endpoint,omitempty"`
+	Partner       string         `json:"partner,omitempty"`
 	RoutingKey    string         `json:"routingKey,omitempty"`
 	MessageID     string         `json:"messageId,omitempty" doc:"The id that it came with; on a delivery, the id that it goes out with."`
 	CorrelationID string         `json:"correlationId,omitempty"`
@@ -63,7 +69,7 @@ type Parked struct {
 }
 
 func showOrigin(entry exchange.Entry, m *exchange.Message) Origin {
-	return Origin{entry.Gateway, entry.DataSource, entry.Endpoint, m.RoutingKey, m.MessageID, m.CorrelationID, m.AllHeaders()}
+	return Origin{entry.Gateway, entry.DataSource, entry.Endpoint, entry.Partner, m.RoutingKey, m.MessageID, m.CorrelationID, m.AllHeaders()}
 }
 
 func showExchange(r *exchange.Record) Exchange {
@@ -71,6 +77,7 @@ func showExchange(r *exchange.Record) Exchange {
 	view := Exchange{
 		ID: r.ID().String(), Kind: exchange.KindDocument, Status: document.Status, CreatedAt: r.ID().Time(),
 		InformationType: document.InformationType, Origin: showOrigin(document.Entry, &document.Message), Properties: map[string]any{},
+		Journey: document.Root().String(), Parent: document.Parent.String(), RetryOf: document.RetryOf.String(), NeedsAttention: r.NeedsAttention,
 		Error: document.Error, Notes: document.Notes, Input: File{r.InputSize, document.ContentType, document.ContentEncoding},
 	}
 	for name, values := range document.Properties {
@@ -85,6 +92,7 @@ func showExchange(r *exchange.Record) Exchange {
 	view.Kind, view.Status, view.Document, view.Subscription = exchange.KindDelivery, d.Status, document.ID.String(), d.Subscription
 	view.Gateway, view.MessageID, view.Headers = cmp.Or(d.Gateway, view.Gateway), d.MessageID.String(), nil
 	view.Attempt, view.RetryOf, view.DueAt, view.FinishedAt = d.Number, d.RetryOf.String(), r.Due, d.Finished
+	view.Partner, view.Parent, view.WaitsFor = d.Partner, d.Parent.String(), r.WaitsFor.String()
 	view.Failure, view.Notes = d.Failure, d.Notes
 	view.Output, view.Response = showFile(d.Output, r.OutputSize), showFile(d.Response, r.ResponseSize)
 	if d.Failure != nil {

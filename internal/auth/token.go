@@ -36,8 +36,7 @@ func NewAdmin(ctx context.Context, store Store, configured string) (admin Admin,
 
 // Admits judges an Authorization header.
 func (a Admin) Admits(authorization string) bool {
-	scheme, token, _ := strings.Cut(authorization, " ")
-	return strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare(hashOf(strings.TrimSpace(token)), a.hash) == 1
+	return subtle.ConstantTimeCompare(HashOfBearer(authorization), a.hash) == 1
 }
 
 func hashOf(token string) []byte {

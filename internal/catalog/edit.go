@@ -134,8 +134,8 @@ func (c *Catalog) planAfter(before Config, edit Edit) (*Plan, error) {
 	for _, ref := range given.Refs() {
 		resource, unrestored := restore(given[ref], before[ref], c.adapters)
 		problems.Nest("", unrestored)
-		if old, ok := before[ref].(*BusGateway); ok && old.InformationType != resource.(*BusGateway).InformationType {
-			problems.Add(ref.Path()+".informationType", "cannot change from %q; make a gateway with another name", old.InformationType)
+		if old := typeOfGateway(before[ref]); old != "" && old != typeOfGateway(resource) {
+			problems.Add(ref.Path()+".informationType", "cannot change from %q; make a gateway with another name", old)
 		}
 		if edit.KeepPauses && IsPaused(before[ref]) && !mentionsPause(edit.Tree, ref) {
 			resource = withPause(resource, true)
@@ -159,6 +159,16 @@ func (c *Catalog) planAfter(before Config, edit Edit) (*Plan, error) {
 	}
 	problems.Nest("", found)
 	return plan, problems.Err()
+}
+
+func typeOfGateway(resource Resource) string {
+	switch gateway := resource.(type) {
+	case *BusGateway:
+		return gateway.InformationType
+	case *APIGateway:
+		return gateway.InformationType
+	}
+	return ""
 }
 
 func pathsOf(problems spec.Problems) (paths []string) {

@@ -27,10 +27,13 @@ var (
 	InformationTypes = &Kind{"informationTypes", "information-types", "information type", false, func() Resource { return new(InformationType) }}
 	DataSources      = &Kind{"dataSources", "data-sources", "data source", true, func() Resource { return new(DataSource) }}
 	BusGateways      = &Kind{"busGateways", "bus-gateways", "bus gateway", true, func() Resource { return new(BusGateway) }}
-	Subscriptions    = &Kind{"subscriptions", "subscriptions", "subscription", false, func() Resource { return new(Subscription) }}
+	Subscriptions    = &Kind{"subscriptions", "subscriptions", "subscription", true, func() Resource { return new(Subscription) }}
+	APIGateways      = &Kind{"apiGateways", "api-gateways", "API gateway", true, func() Resource { return new(APIGateway) }}
+	Partners         = &Kind{"partners", "partners", "partner", false, func() Resource { return new(Partner) }}
+	RetryPolicies    = &Kind{"retryPolicies", "retry-policies", "retry policy", false, func() Resource { return new(RetryPolicy) }}
 
 	// Kinds is in the order of an exported file.
-	Kinds = []*Kind{InformationTypes, DataSources, BusGateways, Subscriptions}
+	Kinds = []*Kind{InformationTypes, DataSources, Partners, RetryPolicies, BusGateways, APIGateways, Subscriptions}
 )
 
 func kindOfSection(section string) *Kind {

@@ -2,25 +2,25 @@ package catalog
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 )
 
 // IsPaused is false for nil, and for a kind that cannot be paused.
-func IsPaused(resource Resource) bool { return !Same(resource, withPause(resource, false)) }
+func IsPaused(resource Resource) bool {
+	return resource != nil && resource.Ref().Kind.Pauses && reflect.ValueOf(resource).Elem().FieldByName("Paused").Bool()
+}
 
 // withPause returns a copy of a resource that can be paused, and any other as it is.
 func withPause(resource Resource, paused bool) Resource {
-	switch r := resource.(type) {
-	case *DataSource:
-		changed := *r
-		changed.Paused = paused
-		return &changed
-	case *BusGateway:
-		changed := *r
-		changed.Paused = paused
-		return &changed
+	if resource == nil || !resource.Ref().Kind.Pauses {
+		return resource
 	}
-	return resource
+	changed := resource.Ref().Kind.New()
+	fields := reflect.ValueOf(changed).Elem()
+	fields.Set(reflect.ValueOf(resource).Elem())
+	fields.FieldByName("Paused").SetBool(paused)
+	return changed
 }
 
 func mentionsPause(tree map[string]any, ref Ref) bool {

@@ -1,6 +1,9 @@
 package catalog
 
 import (
+	"cmp"
+	"time"
+
 	"bitween/internal/adapter"
 	"bitween/internal/exchange"
 	"bitween/internal/expr"
@@ -15,7 +18,19 @@ type Plan struct {
 	Sources       map[string]*Source
 	Gateways      map[string]*Gateway
 	Subscriptions map[string]*Target
+	Policies      map[string]*RetryPolicy
+	// partners has each one's $partner.
+	partners map[string]any
 }
+
+// AlertType is the information type of Bitween's own alerts. It exists without being configured.
+const AlertType = "bitween.alert"
+
+// StandardRetention is for what has no configured information type.
+const StandardRetention = 30 * 24 * time.Hour
+
+// PartnerValue is $partner for the partner of that name, or nil.
+func (p *Plan) PartnerValue(name string) any { return p.partners[name] }
 
 // Type is an information type, ready to use.
 type Type struct {
@@ -33,12 +48,21 @@ type Source struct {
 	Gateways map[string]*Gateway
 }
 
-// Gateway is a bus gateway, ready to use.
+// Gateway is a gateway, ready to use. An API gateway's BusGateway has what the two kinds share.
 type Gateway struct {
 	*BusGateway
+	API *APIGateway
 	Inlet
 	// Connector is the data source's, with this gateway's settings laid over it.
 	Connector adapter.Source
+}
+
+// Ref is that of the configured resource.
+func (g *Gateway) Ref() Ref {
+	if g.API != nil {
+		return g.API.Ref()
+	}
+	return g.BusGateway.Ref()
 }
 
 // Reads is what a gateway on a broker consumes.
@@ -50,13 +74,14 @@ func (g *Gateway) Reads() adapter.Endpoint {
 // cannot be left unread, so that is how a gateway on it pauses.
 func (p *Plan) Holds(gateway string) bool {
 	g := p.Gateways[gateway]
-	return g != nil && g.Paused && g.DataSource == ""
+	return g != nil && g.Paused && g.DataSource == "" && g.API == nil
 }
 
 // Target is a subscription, ready to run.
 type Target struct {
 	*Subscription
 	Writer format.Format
+	Policy *RetryPolicy
 	// Destination is nil, and Adapter zero, without a delivery.
 	Adapter     adapter.Delivery
 	Destination adapter.Destination
@@ -69,14 +94,17 @@ type Inlet struct {
 	Gateway    string
 	Candidates []Candidate
 	// Decodes is false if bodies only pass through, and so need only be checked.
-	Decodes bool
+	Decodes       bool
+	FlagsUnrouted bool
 }
 
 // Candidate is a subscription with the routes or the filter that lead to it.
 type Candidate struct {
 	Subscription string
-	Conditions   []Condition
-	IsFilter     bool
+	// Partner is the routes', if they name one.
+	Partner    string
+	Conditions []Condition
+	IsFilter   bool
 }
 
 // Condition is a route's condition or a subscription's filter.
@@ -115,16 +143,27 @@ func (p *Plan) GatewayAt(dataSource, endpoint string) *Gateway {
 	return nil
 }
 
-// CandidateFor returns what leads from a gateway to a subscription today.
-func (p *Plan) CandidateFor(gateway string, target *Target) Candidate {
-	candidate := Candidate{Subscription: target.Name}
-	if target.Filter != nil {
-		candidate.Conditions = []Condition{filterOf(target.Subscription, gateway)}
+// InletOf returns the way in that a document would take today, or nil if that is gone.
+func (p *Plan) InletOf(document *exchange.Document) *Inlet {
+	if onBus := document.DataSource == "" && document.Partner == ""; onBus && p.Types[document.InformationType] != nil {
+		return &p.Types[document.InformationType].Bus
 	}
-	if found := p.Gateways[gateway]; found != nil {
+	if gateway := p.Gateways[document.Gateway]; gateway != nil {
+		return &gateway.Inlet
+	}
+	return nil
+}
+
+// CandidateFor returns what leads a document to an attempt's subscription today.
+func (p *Plan) CandidateFor(attempt *exchange.Attempt, document *exchange.Document) Candidate {
+	candidate := Candidate{Subscription: attempt.Subscription}
+	if target := p.Subscriptions[attempt.Subscription]; target.Filter != nil {
+		candidate.Conditions = []Condition{filterOf(target.Subscription, attempt.Gateway)}
+	}
+	if found := p.Gateways[attempt.Gateway]; found != nil {
 		for i, route := range found.Routes {
-			if route.Subscription == target.Name {
-				candidate.Conditions = append(candidate.Conditions, conditionOf(found.BusGateway, i))
+			if route.Subscription == attempt.Subscription && cmp.Or(route.Partner, document.Partner) == attempt.Partner {
+				candidate.Conditions = append(candidate.Conditions, conditionOf(found, i))
 			}
 		}
 	}

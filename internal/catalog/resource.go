@@ -15,9 +15,10 @@ type Resource interface {
 
 // InformationType is a kind of business document.
 type InformationType struct {
-	Name     string                `json:"name" required:"true" doc:"A name of letters, digits, '.', '_' and '-'."`
-	Format   string                `json:"format" required:"false" default:"json" enum:"json,text,binary" doc:"How a body is read."`
-	Promoted map[string]*expr.Expr `json:"promoted,omitempty" doc:"Named expressions whose values are kept for search."`
+	Name      string                `json:"name" required:"true" doc:"A name of letters, digits, '.', '_' and '-'."`
+	Format    string                `json:"format" required:"false" default:"json" enum:"json,text,binary" doc:"How a body is read."`
+	Promoted  map[string]*expr.Expr `json:"promoted,omitempty" doc:"Named expressions whose values are kept for search."`
+	Retention spec.Duration         `json:"retention" required:"false" default:"30d" min:"1s" doc:"How long a journey that began with this type is kept once it has finished."`
 }
 
 // DataSource is a stored connection to a broker.
@@ -43,12 +44,34 @@ type BusGateway struct {
 	DedupeKey       *expr.Expr     `json:"dedupeKey,omitempty" doc:"An expression that replaces the broker's message id as the key."`
 	Settings        map[string]any `json:"settings,omitempty" doc:"Settings that override the data source's for this endpoint."`
 	Routes          []Route        `json:"routes,omitempty" doc:"Where its documents go. Every route that matches runs."`
+	FlagUnrouted    bool           `json:"flagUnrouted,omitempty" doc:"Makes a document that matches nothing need attention."`
+}
+
+// APIGateway is an entry point to which partners post documents.
+type APIGateway struct {
+	Name            string        `json:"name" required:"true" doc:"A name of letters, digits, '.', '_' and '-'. No bus gateway may have it too."`
+	InformationType string        `json:"informationType" required:"true" doc:"The information type that posts are read as. It never changes."`
+	Partners        []string      `json:"partners" required:"true" doc:"The partners who may post."`
+	Paused          bool          `json:"paused,omitempty" doc:"Answers posts with 503."`
+	MaxBodySize     spec.Size     `json:"maxBodySize,omitempty" min:"1B" doc:"The largest body. Left out or larger, the server's limit."`
+	RateLimit       spec.Rate     `json:"rateLimit" required:"false" default:"10000/s" doc:"The most posts of one partner to one node."`
+	RespondWith     string        `json:"respondWith,omitempty" doc:"A subscription whose response a post waits for. Left out, it gets 202 after the commit."`
+	Timeout         spec.Duration `json:"timeout" required:"false" default:"30s" min:"10ms" max:"5m" doc:"How long a post waits for that response before it gets 202."`
+	Routes          []Route       `json:"routes,omitempty" doc:"Where its documents go. Every route that matches runs."`
+	FlagUnrouted    bool          `json:"flagUnrouted,omitempty" doc:"Makes a document that matches nothing need attention."`
+}
+
+// Partner is an outside party. Its keys are not configuration: the API makes and revokes them.
+type Partner struct {
+	Name       string         `json:"name" required:"true" doc:"A name of letters, digits, '.', '_' and '-'."`
+	Properties map[string]any `json:"properties,omitempty" doc:"Values that expressions see as $partner.properties. They are not secret."`
 }
 
 // Route leads a gateway's documents to a subscription.
 type Route struct {
 	Subscription string     `json:"subscription" required:"true" doc:"The subscription to run."`
 	When         *expr.Expr `json:"when,omitempty" doc:"A condition. Left out, every document matches."`
+	Partner      string     `json:"partner,omitempty" doc:"The partner that it runs for. Left out, the one who posted, if any."`
 }
 
 // Subscription maps a document, then delivers it.
@@ -58,7 +81,13 @@ type Subscription struct {
 	Filter          *expr.Expr `json:"filter,omitempty" doc:"A condition that takes matching documents from every entry point, in place of routes."`
 	Map             *expr.Expr `json:"map,omitempty" doc:"An expression that makes the output. Left out, the bytes go out as they came in."`
 	Format          string     `json:"format,omitempty" enum:"json,text,binary" doc:"How the mapping's result is written. Left out, as JSON."`
-	RetryPolicy     string     `json:"retryPolicy,omitempty" enum:"none" doc:"none for no automatic retries. Left out, the built-in policy."`
+	OrderBy         *OrderBy   `json:"orderBy,omitempty" doc:"An expression: documents with one value are delivered in the order stored. Left out, the destination's or else the source's FIFO group; none for no order."`
+	RetryPolicy     string     `json:"retryPolicy,omitempty" doc:"A retry policy, or none. Left out, the built-in one."`
+	Next            string     `json:"next,omitempty" doc:"A subscription that gets this one's response or, without a delivery, its output."`
+	PublishAs       string     `json:"publishAs,omitempty" doc:"An information type, as which the same goes on the internal bus."`
+	Paused          bool       `json:"paused,omitempty" doc:"Keeps its deliveries pending."`
+	Concurrency     int        `json:"concurrency,omitempty" min:"1" max:"1000" doc:"The most deliveries under way at once, across all nodes. Left out, the adapter's own number on each."`
+	RateLimit       *spec.Rate `json:"rateLimit,omitempty" doc:"The most deliveries, like 100/s or 30/m, across all nodes."`
 	Delivery        *Delivery  `json:"delivery,omitempty" doc:"Where the output goes. Left out, it is only recorded."`
 }
 
@@ -72,10 +101,10 @@ type Delivery struct {
 func (r *InformationType) Ref() Ref { return Ref{InformationTypes, r.Name} }
 func (r *DataSource) Ref() Ref      { return Ref{DataSources, r.Name} }
 func (r *BusGateway) Ref() Ref      { return Ref{BusGateways, r.Name} }
+func (r *APIGateway) Ref() Ref      { return Ref{APIGateways, r.Name} }
+func (r *Partner) Ref() Ref         { return Ref{Partners, r.Name} }
+func (r *RetryPolicy) Ref() Ref     { return Ref{RetryPolicies, r.Name} }
 func (r *Subscription) Ref() Ref    { return Ref{Subscriptions, r.Name} }
-
-// NoRetries is the retryPolicy that turns automatic retries off.
-const NoRetries = "none"
 
 // KeysSpanEndpoints reports whether one key is the same message on every endpoint.
 func (r *DataSource) KeysSpanEndpoints() bool { return r.DedupeScope == "dataSource" }

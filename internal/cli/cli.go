@@ -11,17 +11,22 @@ import (
 )
 
 type commands struct {
-	Serve    serveCommand     `cmd:"" help:"Run the hub."`
-	Check    checkCommand     `cmd:"" help:"Validate a configuration file offline."`
-	Apply    applyCommand     `cmd:"" help:"Apply a configuration file, all or nothing."`
-	Export   exportCommand    `cmd:"" help:"Print the configuration, with its secrets hidden."`
-	Copy     copyCommand      `cmd:"" help:"Move a SQLite installation into PostgreSQL."`
-	Send     sendCommand      `cmd:"" help:"Put documents on the internal bus."`
-	Source   sourceCommands   `cmd:"" help:"Test, watch and pause a data source."`
-	Node     nodeCommands     `cmd:"" help:"List, drain and enable nodes."`
-	Gateway  gatewayCommands  `cmd:"" help:"Pause a gateway."`
-	Exchange exchangeCommands `cmd:"" help:"Find and retry exchanges."`
-	Parked   parkedCommands   `cmd:"" help:"Deal with parked messages."`
+	Serve        serveCommand         `cmd:"" help:"Run the hub."`
+	Check        checkCommand         `cmd:"" help:"Validate a configuration file offline."`
+	Apply        applyCommand         `cmd:"" help:"Apply a configuration file, all or nothing."`
+	Export       exportCommand        `cmd:"" help:"Print the configuration, with its secrets hidden."`
+	Copy         copyCommand          `cmd:"" help:"Move a SQLite installation into PostgreSQL."`
+	Send         sendCommand          `cmd:"" help:"Put documents on the internal bus."`
+	Source       sourceCommands       `cmd:"" help:"Test, watch and pause a data source."`
+	Node         nodeCommands         `cmd:"" help:"List, drain and enable nodes."`
+	Gateway      gatewayCommands      `cmd:"" help:"Pause a gateway."`
+	Exchange     exchangeCommands     `cmd:"" help:"Find and retry exchanges."`
+	Attention    attentionCommand     `cmd:"" help:"List what needs attention."`
+	Job          jobCommands          `cmd:"" help:"Follow bulk jobs."`
+	Subscription subscriptionCommands `cmd:"" help:"Watch and pause a subscription."`
+	Policy       policyCommands       `cmd:"" help:"Try a retry policy."`
+	Partner      partnerCommands      `cmd:"" help:"Make and revoke partners' keys."`
+	Parked       parkedCommands       `cmd:"" help:"Deal with parked messages."`
 }
 
 // terminal is what a command runs in.

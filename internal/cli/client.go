@@ -109,10 +109,14 @@ type paging struct {
 	Cursor string `help:"Go on from an earlier page."`
 }
 
-func (p paging) addTo(query url.Values) url.Values {
-	query.Set("limit", fmt.Sprint(p.Limit))
-	query.Set("cursor", p.Cursor)
-	return query
+func (p paging) of(path string) request {
+	r := get(path)
+	r.query = url.Values{"limit": {fmt.Sprint(p.Limit)}, "cursor": {p.Cursor}}
+	return r
+}
+
+func showList[T any](c *client, t *terminal, r request, none, heading string, row func(T) []any) error {
+	return show(c, t, r, func(list api.List[T]) { printList(t, list, none, heading, row) })
 }
 
 func printList[T any](t *terminal, list api.List[T], none, heading string, row func(T) []any) {

@@ -18,28 +18,42 @@ import (
 )
 
 type exchangeCommands struct {
-	List  exchangeListCommand  `cmd:"" help:"List exchanges, newest first."`
-	Count exchangeCountCommand `cmd:"" help:"Count exchanges."`
-	Show  exchangeShowCommand  `cmd:"" help:"Show an exchange and what else became of its document."`
-	Retry exchangeRetryCommand `cmd:"" help:"Try a delivery again now."`
+	List    exchangeListCommand   `cmd:"" help:"List exchanges, newest first."`
+	Count   exchangeCountCommand  `cmd:"" help:"Count exchanges."`
+	Show    exchangeShowCommand   `cmd:"" help:"Show an exchange and its whole journey."`
+	Retry   actionCommand         `cmd:"" help:"Try failed deliveries again now; route invalid or unrouted documents again."`
+	Replay  actionCommand         `cmd:"" help:"Do again what has succeeded, under new message ids."`
+	Dismiss actionCommand         `cmd:"" help:"Take exchanges, or a parked message, off what needs attention."`
+	Cancel  exchangeCancelCommand `cmd:"" help:"Call off a pending delivery, such as a scheduled retry."`
 }
 
 type filters struct {
-	Kind          string   `help:"document or delivery."`
-	Status        string   `help:"routed, unrouted or invalid; pending, succeeded, rejected, failed or skipped."`
-	Type          string   `help:"An information type."`
-	Gateway       string   `help:"A gateway."`
-	DataSource    string   `help:"The data source that it came from."`
-	Subscription  string   `help:"A subscription."`
-	MessageID     string   `help:"The id that it came or went with."`
-	CorrelationID string   `help:"A correlation id."`
-	Property      []string `short:"p" sep:"none" placeholder:"NAME:VALUE" help:"A promoted property."`
-	Since         moment   `placeholder:"TIME" help:"A time, a date, or how long ago: 2027-01-02T15:04:05Z, 2027-01-02, 2h."`
-	Until         moment   `placeholder:"TIME" help:"Likewise."`
+	Kind           string   `help:"document or delivery."`
+	Status         string   `help:"routed, unrouted or invalid; pending, succeeded, rejected, failed or skipped."`
+	Type           string   `help:"An information type."`
+	Gateway        string   `help:"A gateway."`
+	DataSource     string   `help:"The data source that it came from."`
+	Subscription   string   `help:"A subscription."`
+	Partner        string   `help:"A partner."`
+	NeedsAttention bool     `help:"Only what needs attention."`
+	Scheduled      bool     `help:"Only pending retries."`
+	Waiting        bool     `help:"Only deliveries that wait for an earlier one of their order key."`
+	MessageID      string   `help:"The id that it came or went with."`
+	CorrelationID  string   `help:"A correlation id."`
+	Property       []string `short:"p" sep:"none" placeholder:"NAME:VALUE" help:"A promoted property."`
+	Since          moment   `placeholder:"TIME" help:"A time, a date, or how long ago: 2027-01-02T15:04:05Z, 2027-01-02, 2h."`
+	Until          moment   `placeholder:"TIME" help:"Likewise."`
 }
 
 func (f *filters) query() url.Values {
+	only := func(wanted bool) []string {
+		if wanted {
+			return []string{"true"}
+		}
+		return nil
+	}
 	return url.Values{
+		"partner": {f.Partner}, "needsAttention": only(f.NeedsAttention), "scheduled": only(f.Scheduled), "waiting": only(f.Waiting),
 		"kind": {f.Kind}, "status": {f.Status}, "informationType": {f.Type}, "gateway": {f.Gateway}, "dataSource": {f.DataSource},
 		"subscription": {f.Subscription}, "messageId": {f.MessageID}, "correlationId": {f.CorrelationID},
 		"property": f.Property, "since": {string(f.Since)}, "until": {string(f.Until)},
@@ -71,11 +85,9 @@ type exchangeListCommand struct {
 }
 
 func (c *exchangeListCommand) Run(t *terminal) error {
-	r := get("/exchanges")
-	r.query = c.addTo(c.query())
-	return show(&c.client, t, r, func(list api.List[api.Exchange]) {
-		printList(t, list, "No exchange matches.", exchangeHeading, exchangeRow)
-	})
+	r := c.of("/exchanges")
+	maps.Copy(r.query, c.query())
+	return showList(&c.client, t, r, "No exchange matches.", exchangeHeading, exchangeRow)
 }
 
 const exchangeHeading = "ID TIME STEP STATUS PROPERTIES DETAIL"
@@ -87,7 +99,12 @@ func exchangeRow(e api.Exchange) []any {
 			step += fmt.Sprintf(" #%d", e.Attempt)
 		}
 	}
-	if e.Status == exchange.Pending {
+	switch {
+	case e.WaitsFor != "":
+		detail = "waits for " + e.WaitsFor
+	case e.Status == exchange.Pending && e.DueAt.IsZero():
+		detail = "its gateway is paused"
+	case e.Status == exchange.Pending:
 		detail = "due " + display(e.DueAt)
 	}
 	return []any{e.ID, e.CreatedAt, step, e.Status, e.Properties, detail}
@@ -123,7 +140,7 @@ func (c *exchangeShowCommand) Run(t *terminal) error {
 		return err
 	}
 	journey := get("/exchanges")
-	journey.query = url.Values{"document": {cmp.Or(shown.Document, shown.ID)}}
+	journey.query = url.Values{"journey": {shown.Journey}, "limit": {"1000"}}
 	return show(&c.client, t, journey, func(list api.List[api.Exchange]) {
 		fmt.Fprintln(t.out)
 		slices.Reverse(list.Items)
@@ -133,7 +150,7 @@ func (c *exchangeShowCommand) Run(t *terminal) error {
 
 func printExchange(t *terminal, e api.Exchange) {
 	t.printFields("Id", e.ID, "Kind", e.Kind, "Status", e.Status, "Error", e.Error, "Notes", e.Notes, "Type", e.InformationType,
-		"Subscription", e.Subscription, "Retry of", e.RetryOf, "Created", e.CreatedAt, "Due", e.DueAt, "Finished", e.FinishedAt,
+		"Subscription", e.Subscription, "Partner", e.Partner, "Retry of", e.RetryOf, "Follows", e.Parent, "Waits for", e.WaitsFor, "Created", e.CreatedAt, "Due", e.DueAt, "Finished", e.FinishedAt,
 		"Gateway", e.Gateway, "Data source", e.DataSource, "Endpoint", e.Endpoint, "Message id", e.MessageID,
 		"Correlation id", e.CorrelationID, "Properties", e.Properties, "Headers", e.Headers)
 }
@@ -162,13 +179,11 @@ func (c *client) printFiles(t *terminal, path string, files map[string]*api.File
 	return nil
 }
 
-type exchangeRetryCommand struct {
-	ID string `arg:"" help:"A delivery that did not succeed."`
+type exchangeCancelCommand struct {
+	ID string `arg:"" help:"A pending delivery."`
 	client
 }
 
-func (c *exchangeRetryCommand) Run(t *terminal) error {
-	return show(&c.client, t, post("/exchanges/"+url.PathEscape(c.ID)+"/retry"), func(retry api.Exchange) {
-		fmt.Fprintf(t.out, "Attempt %d is %s (%s).\n", retry.Attempt, retry.ID, retry.Status)
-	})
+func (c *exchangeCancelCommand) Run(t *terminal) error {
+	return c.showExchange(t, post("/exchanges/"+url.PathEscape(c.ID)+"/cancel"))
 }

@@ -20,12 +20,8 @@ type parkedListCommand struct {
 }
 
 func (c *parkedListCommand) Run(t *terminal) error {
-	r := get("/parked")
-	r.query = c.addTo(url.Values{})
-	return show(&c.client, t, r, func(list api.List[api.Parked]) {
-		printList(t, list, "Nothing is parked.", "ID TIME REASON SOURCE ENDPOINT MESSAGE-ID BYTES", func(p api.Parked) []any {
-			return []any{p.ID, p.CreatedAt, p.Reason, p.DataSource, p.Endpoint, p.MessageID, p.Input.Size}
-		})
+	return showList(&c.client, t, c.of("/parked"), "Nothing is parked.", "ID TIME REASON SOURCE ENDPOINT MESSAGE-ID BYTES", func(p api.Parked) []any {
+		return []any{p.ID, p.CreatedAt, p.Reason, p.DataSource, p.Endpoint, p.MessageID, p.Input.Size}
 	})
 }
 

@@ -5,9 +5,7 @@
 package cluster
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"log/slog"
 	"maps"
@@ -26,6 +24,8 @@ import (
 // Store is what a Member needs of the store.
 type Store interface {
 	Run() int64
+	// Join tells the others that this run is ready for leases.
+	Join(ctx context.Context) error
 	// Heartbeat fails with exchange.ErrRunOver once another run has removed this one.
 	Heartbeat(ctx context.Context) error
 	View(ctx context.Context) (View, error)
@@ -67,6 +67,9 @@ type Member struct {
 // Start returns once this run has taken its first leases.
 func (m *Member) Start(ctx context.Context) error {
 	reconfigured := m.Catalog.Watch()
+	if err := m.Store.Join(ctx); err != nil {
+		return err
+	}
 	if err := m.step(ctx, false); err != nil {
 		return err
 	}
@@ -140,7 +143,7 @@ func (m *Member) step(lifetime context.Context, mayJudge bool) error {
 	if self < 0 {
 		return exchange.ErrRunOver
 	}
-	m.eldest.Store(self == 0)
+	m.eldest.Store(view.eldest() == m.Store.Run())
 	if view.HasErrands {
 		m.running.Go(func() { m.runErrands(lifetime) })
 	}
@@ -148,7 +151,7 @@ func (m *Member) step(lifetime context.Context, mayJudge bool) error {
 		return nil
 	}
 	enabled := view.Runs[self].Enabled
-	m.Pipeline.Enable(enabled)
+	m.Pipeline.TakePlace(view.placeOf(m.Store.Run()))
 	errs := []error{m.Catalog.Refresh(ctx, view.Revision), m.settleLeases(ctx, &view, enabled)}
 	if !view.Shared {
 		return errors.Join(errs...)
@@ -159,7 +162,7 @@ func (m *Member) step(lifetime context.Context, mayJudge bool) error {
 			errs = append(errs, m.Store.RemoveIfSilent(ctx, run.ID, deadAfter))
 		}
 	}
-	return errors.Join(append(errs, m.Pipeline.LookForWork(ctx), m.report(ctx))...)
+	return errors.Join(append(errs, m.Pipeline.LookForWork(ctx), m.publishReport(ctx))...)
 }
 
 // settleLeases takes what is assigned here and free, and drops what is not once it has drained.
@@ -196,26 +199,6 @@ func (m *Member) settleLeases(ctx context.Context, view *View, enabled bool) err
 		}
 	}
 	return errors.Join(errs...)
-}
-
-func (m *Member) report(ctx context.Context) error {
-	report, err := json.Marshal(m.Supervisor.Report())
-	if err == nil && !bytes.Equal(report, m.lastReport) {
-		if err = m.Store.SaveReport(ctx, report); err == nil {
-			m.lastReport = report
-		}
-	}
-	return err
-}
-
-// Status joins what every node says of a data source.
-func (m *Member) Status(ctx context.Context, source *catalog.Source) (supervisor.SourceStatus, error) {
-	stored, err := m.Store.OthersReports(ctx)
-	others := make([]supervisor.Report, len(stored))
-	for i := range stored {
-		err = errors.Join(err, json.Unmarshal(stored[i], &others[i]))
-	}
-	return m.Supervisor.Status(ctx, source, others), err
 }
 
 // IsEldest picks one run for the chores that need only one.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"bitween/internal/pipeline"
 )
 
 // View is the cluster as one heartbeat saw it.
@@ -35,6 +37,24 @@ type Lease struct {
 	Run, Term int64
 }
 
+func (v *View) able() []Run {
+	return slices.DeleteFunc(slices.Clone(v.Runs), func(r Run) bool { return !r.Enabled || r.Leaving })
+}
+
+// eldest prefers an enabled run, since a disabled one is meant to rest.
+func (v *View) eldest() int64 { return append(v.able(), v.Runs...)[0].ID }
+
+func (v *View) placeOf(run int64) pipeline.Place {
+	able := v.able()
+	if index := slices.IndexFunc(able, func(r Run) bool { return r.ID == run }); index >= 0 {
+		return pipeline.Place{Index: index, Of: len(able)}
+	}
+	return pipeline.Place{}
+}
+
+// doubtAfter is the silence after which a run is given no lease that another has.
+const doubtAfter = 2 * time.Second
+
 // assign says which run should hold each data source: an even spread that
 // moves as few as it can. Every node computes the same from the same View.
 func (v *View) assign(sources []string) map[string]int64 {
@@ -42,7 +62,7 @@ func (v *View) assign(sources []string) map[string]int64 {
 	for _, source := range sources {
 		held[v.Leases[source].Run]++
 	}
-	able := slices.DeleteFunc(slices.Clone(v.Runs), func(r Run) bool { return !r.Enabled || r.Leaving })
+	able := slices.DeleteFunc(v.able(), func(r Run) bool { return r.Silence > doubtAfter && held[r.ID] == 0 })
 	slices.SortStableFunc(able, func(a, b Run) int { return cmp.Compare(held[b.ID], held[a.ID]) })
 	room := map[int64]int{}
 	for i, run := range able {

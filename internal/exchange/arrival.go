@@ -4,8 +4,9 @@ package exchange
 type Arrival struct {
 	Document *Document
 	// Key is nil when deduplication is off.
-	Key  *Key
-	Work []Work
+	Key            *Key
+	Work           []Work
+	NeedsAttention bool
 	// Park, if its Reason is set, keeps the message without making a document of it.
 	Park Parking
 	// Term is that of the lease under which the message was consumed, if any.
@@ -26,7 +27,7 @@ const (
 	// Conflict is a caller's known key with another body. Nothing is stored.
 	Conflict
 	WasParked
-	// Gone is an arrival whose parked message someone else has sent or deleted.
+	// Gone is an arrival that replaces something which someone else has dealt with.
 	Gone
 	// Fenced is an arrival under a lease that this run no longer holds. Nothing is stored.
 	Fenced

@@ -4,6 +4,7 @@
 package exchange
 
 import (
+	"cmp"
 	"net/url"
 	"time"
 )
@@ -37,6 +38,8 @@ type Entry struct {
 	Gateway    string
 	DataSource string
 	Endpoint   string
+	// Partner posted it to an API gateway.
+	Partner string
 }
 
 // Properties are a document's promoted values. A name may have several.
@@ -48,12 +51,33 @@ type Document struct {
 	InformationType string
 	Status          Status
 	Entry
+	Lineage
 	Message
 	Properties Properties
 	// Error says why the document is invalid.
 	Error string
 	// Notes tell of what went wrong without stopping the document.
 	Notes []string
+}
+
+// Lineage ties a document to the exchange that it came of. It is zero for one that came from outside.
+type Lineage struct {
+	// Journey is the document that came from outside.
+	Journey ID
+	// Parent published or was replayed as this one; RetryOf was routed again as this one.
+	Parent, RetryOf ID
+	// Depth counts the steps of next and publishAs that led here.
+	Depth int
+}
+
+// Root is the first document of this one's journey.
+func (d *Document) Root() ID { return cmp.Or(d.Journey, d.ID) }
+
+// WithInput returns a copy that has another body.
+func (d *Document) WithInput(input *File) *Document {
+	changed := *d
+	changed.Body, changed.ContentType, changed.ContentEncoding, changed.MessageType = input.Body, input.ContentType, "", ""
+	return &changed
 }
 
 // Attempt is one run of a subscription on a document, owed or finished.
@@ -63,6 +87,15 @@ type Attempt struct {
 	Subscription string
 	// Gateway is the one whose route matched.
 	Gateway string
+	// Partner is the route's, or else the one who posted the document.
+	Partner string
+	// Parent is the delivery that this chain follows, or replays.
+	Parent ID
+	// Input names a body that replaces the document's: a response, or an edited one.
+	Input ID
+	Depth int
+	// OrderKey is shared by the chains that run one after another. Zero has no order.
+	OrderKey Digest
 	// Chain is the first attempt's id, which all of its retries share.
 	Chain ID
 	// MessageID is the id that the receiver sees.
@@ -96,6 +129,14 @@ type Work struct {
 	Due time.Time
 	// Held says that this run has the attempt in memory, so that no other takes it.
 	Held bool
+	// Sequence is set by the store on work that must wait for others of its OrderKey.
+	Sequence int64
+}
+
+// Step is work that has an input of its own.
+type Step struct {
+	Work
+	Input *File
 }
 
 // Delivery is an attempt that has finished.

@@ -3,6 +3,8 @@ package exchange
 import (
 	"errors"
 	"fmt"
+	"net/http"
+	"time"
 )
 
 // FailureKind says what went wrong with an attempt, and so whether trying
@@ -17,6 +19,9 @@ const (
 	// Unacceptable is a message that the destination will never take.
 	Unacceptable FailureKind = "rejected"
 
+	// Cancelled is a pending attempt that someone called off.
+	Cancelled FailureKind = "cancelled"
+
 	Unreachable  FailureKind = "connection"
 	Unauthorized FailureKind = "authentication"
 	Unroutable   FailureKind = "unroutable"
@@ -28,10 +33,12 @@ const (
 
 // Failure is the reason that an attempt did not succeed.
 type Failure struct {
-	Kind    FailureKind `json:"kind" enum:"expression,configuration,rejected,connection,authentication,unroutable,refused,unconfirmed"`
+	Kind    FailureKind `json:"kind" enum:"expression,configuration,rejected,connection,authentication,unroutable,refused,unconfirmed,cancelled"`
 	Message string      `json:"message"`
 	// Status is the destination's own code, such as an HTTP status.
 	Status int `json:"status,omitempty"`
+	// RetryAfter is how long the destination asked to be left alone.
+	RetryAfter time.Duration `json:"-"`
 }
 
 // Fail makes a Failure of the given kind.
@@ -42,7 +49,9 @@ func Fail(kind FailureKind, format string, args ...any) *Failure {
 // AsFailure returns the Failure in err's chain, or makes one of the fallback kind.
 func AsFailure(err error, fallback FailureKind) *Failure {
 	if failure, ok := errors.AsType[*Failure](err); ok {
-		return &Failure{Kind: failure.Kind, Message: err.Error(), Status: failure.Status}
+		whole := *failure
+		whole.Message = err.Error()
+		return &whole
 	}
 	return &Failure{Kind: fallback, Message: err.Error()}
 }
@@ -55,9 +64,9 @@ func (f *Failure) WithStatus(status int) *Failure {
 	return f
 }
 
-// MayPass reports whether the same attempt could succeed later.
-func (f *Failure) MayPass() bool {
-	return f.Kind != BadExpression && f.Kind != Misconfigured && f.Kind != Unacceptable
+// IsTheDestinations reports whether any other message would have failed too.
+func (f *Failure) IsTheDestinations() bool {
+	return f.Kind == Unreachable || f.Kind == Unauthorized || f.Kind == Unconfirmed || f.Status == 429 || f.Status >= 502 && f.Status <= 504
 }
 
 // Outcome is the status of an attempt that ended in f.
@@ -66,4 +75,17 @@ func (f *Failure) Outcome() Status {
 		return Rejected
 	}
 	return Failed
+}
+
+// KindOfHTTPStatus judges a status that is no success. Credentials get mended, so 401 and 403 are not final.
+func KindOfHTTPStatus(status int) FailureKind {
+	switch {
+	case status == 0:
+		return Unreachable
+	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+		return Unauthorized
+	case status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status >= http.StatusInternalServerError:
+		return Refused
+	}
+	return Unacceptable
 }

@@ -23,6 +23,8 @@ type Envelope struct {
 	RoutingKey string `json:"routingKey,omitempty"`
 	// MessageType is the producer's own name for the kind of body.
 	MessageType string `json:"messageType,omitempty"`
+	// Group is the source's own unit of order, such as a FIFO group.
+	Group string `json:"group,omitempty"`
 	// Headers are the producer's, and travel on to other brokers.
 	Headers Headers `json:"headers,omitempty"`
 	// BrokerHeaders were added on the way. Expressions see them; they go no further.

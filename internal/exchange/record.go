@@ -10,8 +10,8 @@ var (
 	ErrNotFound = errors.New("not found")
 	// ErrRunOver refuses a run that the other nodes have given up for dead.
 	ErrRunOver = errors.New("the other nodes have taken over from this one")
-	// ErrNotRetryable is wrapped with the reason.
-	ErrNotRetryable = errors.New("cannot be retried")
+	// ErrWrongState refuses an action, and is wrapped with the reason.
+	ErrWrongState = errors.New("that is not possible now")
 )
 
 // Record is an exchange as it is listed: everything but the bodies.
@@ -24,6 +24,9 @@ type Record struct {
 	// Due is set while a delivery is pending.
 	Due                      time.Time
 	OutputSize, ResponseSize int64
+	// WaitsFor is the chain that a pending delivery's order key is with.
+	WaitsFor       ID
+	NeedsAttention bool
 }
 
 // ID is the exchange's own id.
@@ -44,10 +47,16 @@ type Filter struct {
 	Gateway         string
 	DataSource      string
 	Subscription    string
-	// Document selects a document and its deliveries.
-	Document ID
+	Partner         string
+	// Document selects a document and its deliveries, and Journey all that came of a first document.
+	Document, Journey ID
+	NeedsAttention    bool
+	// Scheduled selects the pending retries, and Waiting the deliveries that wait for others of their order key.
+	Scheduled, Waiting bool
 	// MessageID is the id that a message came with, or the one that a delivery went out with.
-	MessageID     string
+	MessageID string
+	// SentAs is only the latter.
+	SentAs        ID
 	CorrelationID string
 	Properties    Properties
 	Since, Until  time.Time
@@ -59,14 +68,18 @@ type Page struct {
 	Limit  int
 }
 
-// Outcome is a finished attempt, with the retry that follows it, if any.
+// Outcome is a finished attempt, with what follows it.
 type Outcome struct {
 	Delivery
 	Retry *Work
+	// Next and Published follow a success, and are committed with it.
+	Next      *Step
+	Published *Arrival
 }
 
 // Claim is work that this run has taken from the store, with its document.
 type Claim struct {
-	Attempt  Attempt
+	Attempt Attempt
+	// Document has the attempt's input as its body.
 	Document *Document
 }

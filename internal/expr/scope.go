@@ -13,6 +13,7 @@ type Scope struct {
 	Document *exchange.Document
 	// Attempt is nil while the document is being routed.
 	Attempt *exchange.Attempt
+	partner any
 	input   *input
 }
 
@@ -29,9 +30,24 @@ func NewScope(document *exchange.Document, bodyFormat format.Format) *Scope {
 	return &Scope{Document: document, input: &input{format: bodyFormat}}
 }
 
+// ScopeOfValue is for an expression that is about no document.
+func ScopeOfValue(value any) *Scope {
+	scope := &Scope{Document: &exchange.Document{}, input: &input{value: value}}
+	scope.input.once.Do(func() {})
+	return scope
+}
+
 // During returns the scope of one attempt on the same document.
 func (s *Scope) During(attempt *exchange.Attempt) *Scope {
-	return &Scope{Document: s.Document, Attempt: attempt, input: s.input}
+	return &Scope{Document: s.Document, Attempt: attempt, partner: s.partner, input: s.input}
+}
+
+// For returns the same scope with another $partner, which may be nil.
+func (s *Scope) For(partner any) *Scope {
+	if partner == nil && s.partner == nil {
+		return s
+	}
+	return &Scope{Document: s.Document, Attempt: s.Attempt, partner: partner, input: s.input}
 }
 
 // Format is that of the document's body.
@@ -52,7 +68,7 @@ type variable struct {
 var variables = []variable{
 	{"$headers", func(s *Scope) any { return s.Document.AllHeaders() }},
 	{"$exchange", (*Scope).exchange},
-	{"$partner", func(*Scope) any { return nil }},
+	{"$partner", func(s *Scope) any { return s.partner }},
 }
 
 func (s *Scope) exchange() any {

@@ -10,9 +10,11 @@ import (
 	"sync"
 	"time"
 
+	"bitween/internal/alerts"
 	"bitween/internal/api"
 	"bitween/internal/auth"
 	"bitween/internal/catalog"
+	"bitween/internal/chores"
 	"bitween/internal/cluster"
 	"bitween/internal/intake"
 	"bitween/internal/pipeline"
@@ -91,19 +93,18 @@ func (r *run) loadCatalog(ctx context.Context) (err error) {
 
 // start must be followed by stop or abort, even if it fails.
 func (r *run) start(ctx context.Context) error {
-	var chores context.Context
-	chores, r.stopChores = context.WithCancel(context.Background())
+	var working context.Context
+	working, r.stopChores = context.WithCancel(context.Background())
 	node, standing := r.options.Node, cluster.NewStanding(r.store.Shared())
 	r.outlets = supervisor.NewOutlets(r.catalog, node)
 	r.pipeline = pipeline.Start(r.store, r.catalog, r.outlets, standing)
 	r.intake = intake.Start(r.store, r.catalog, r.pipeline, r.options.MaxBody)
-	r.supervisor = supervisor.Start(chores, r.catalog, r.intake, r.outlets, node)
-	server := &api.Server{Node: node, Store: r.store, Catalog: r.catalog, Intake: r.intake, Pipeline: r.pipeline}
+	r.supervisor = supervisor.Start(working, r.catalog, r.intake, r.outlets, node)
+	server := &api.Server{Node: node, Store: r.store, Catalog: r.catalog, Intake: r.intake, Pipeline: r.pipeline, Outlets: r.outlets}
 	r.member = &cluster.Member{
 		Store: r.store, Standing: standing, Box: r.box, Catalog: r.catalog, Supervisor: r.supervisor, Pipeline: r.pipeline,
 		Answer: server.Answer, Over: func() { close(r.over) },
 	}
-	r.chores.Go(func() { r.intake.PurgeKeys(chores, r.member.IsEldest) })
 
 	admin, generated, err := auth.NewAdmin(ctx, r.store, r.options.AdminToken)
 	if err != nil {
@@ -116,6 +117,9 @@ func (r *run) start(ctx context.Context) error {
 	if err := r.member.Start(ctx); err != nil {
 		return err
 	}
+	alerter := &alerts.Alerter{Store: r.store, Catalog: r.catalog, Intake: r.intake, Member: r.member}
+	background := &chores.Chores{Store: r.store, Catalog: r.catalog, Intake: r.intake, Pipeline: r.pipeline, Alert: alerter.Raise, OurTurn: r.member.IsEldest}
+	r.chores.Go(func() { background.Run(working) })
 	r.handler = server.Handler()
 	return nil
 }

@@ -2,7 +2,6 @@ package intake
 
 import (
 	"context"
-	"log/slog"
 	"maps"
 	"slices"
 	"strconv"
@@ -20,7 +19,7 @@ const (
 )
 
 const (
-	// standardWindow is for the internal bus, and for keys whose data source is gone.
+	// standardWindow is for posts, and for keys whose data source is gone.
 	standardWindow = 30 * 24 * time.Hour
 	// bodyWindow is how long a body without a key counts as just stored.
 	bodyWindow = time.Hour
@@ -82,35 +81,21 @@ func isEmpty(value any) bool {
 	return value == nil || value == ""
 }
 
-func busKey(document *exchange.Document) *exchange.Key {
+func callerKey(document *exchange.Document, within string) *exchange.Key {
 	if document.MessageID == "" {
 		return nil
 	}
 	return &exchange.Key{
-		Hash: exchange.HashKey(busRealm, document.InformationType, document.MessageID), Kind: exchange.CallerKey, Realm: busRealm,
+		Hash: exchange.HashKey(busRealm, within, document.MessageID), Kind: exchange.CallerKey, Realm: busRealm,
 		Body: exchange.DigestOf(document.Body), Horizon: exchange.HorizonOf(standardWindow, time.Now()),
 	}
 }
 
-// PurgeKeys deletes expired keys until ctx ends. They count as absent already,
-// so this only frees space, and rests a hundred times as long as it works.
-func (in *Intake) PurgeKeys(ctx context.Context, ourTurn func() bool) {
-	for rest := time.Minute; ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(rest):
-		}
-		if !ourTurn() {
-			continue
-		}
-		start := time.Now()
-		_, err := in.store.PurgeKeys(ctx, func(realm string) int64 { return exchange.HorizonOf(windowOf(in.catalog.Plan(), realm), start) })
-		if err != nil && ctx.Err() == nil {
-			slog.Warn("cannot purge expired dedupe keys", "error", err)
-		}
-		rest = max(time.Minute, 100*time.Since(start))
-	}
+// PurgeKeys deletes the keys that are past their windows.
+func (in *Intake) PurgeKeys(ctx context.Context) error {
+	now := time.Now()
+	_, err := in.store.PurgeKeys(ctx, func(realm string) int64 { return exchange.HorizonOf(windowOf(in.catalog.Plan(), realm), now) })
+	return err
 }
 
 func windowOf(plan *catalog.Plan, realm string) time.Duration {

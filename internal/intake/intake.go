@@ -101,7 +101,9 @@ func (in *Intake) Commit(ctx context.Context, items ...*Item) error {
 		}
 		return err
 	}
-	in.pipeline.Begin(offers)
+	if in.pipeline.Begin(offers); items[0].MayHaveLanded {
+		in.pipeline.RequestSweep() // the earlier commit may have become visible only after the last one
+	}
 	return nil
 }
 

@@ -3,12 +3,12 @@ package intake
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	"bitween/internal/adapter"
 	"bitween/internal/catalog"
 	"bitween/internal/exchange"
 	"bitween/internal/expr"
+	"bitween/internal/routing"
 	"bitween/internal/spec"
 )
 
@@ -33,7 +33,7 @@ func (in *Intake) FromBroker(dataSource, endpoint string, incoming *adapter.Inco
 		item.Park = exchange.Parking{Reason: exchange.TooLarge, Detail: fmt.Sprintf("its %d bytes are over the limit of %s", size, spec.Size(in.maxBody))}
 		return item
 	}
-	in.route(item, &gateway.Inlet)
+	in.route(item, plan, &gateway.Inlet)
 	item.Key = brokerKey(item, plan.Sources[dataSource], gateway, incoming.Redelivered)
 	if len(incoming.Body) > largeBody && !slices.ContainsFunc(item.Work, func(w exchange.Work) bool { return plan.Subscriptions[w.Subscription].Map != nil }) {
 		item.scope = expr.NewScope(item.Document, gateway.Type.Reader)
@@ -42,11 +42,40 @@ func (in *Intake) FromBroker(dataSource, endpoint string, incoming *adapter.Inco
 }
 
 // FromBus prepares a document for the internal bus. Its MessageID, if any, is its key.
-func (in *Intake) FromBus(informationType *catalog.Type, message exchange.Message) *Item {
+func (in *Intake) FromBus(plan *catalog.Plan, informationType *catalog.Type, message exchange.Message) *Item {
 	item := in.newItem(exchange.Entry{Gateway: informationType.Bus.Gateway}, message)
-	in.route(item, &informationType.Bus)
-	item.Key = busKey(item.Document)
+	in.route(item, plan, &informationType.Bus)
+	item.Key = callerKey(item.Document, informationType.Name)
 	return item
+}
+
+// FromPartner prepares a post to an API gateway. Its MessageID, if any, is its key.
+func (in *Intake) FromPartner(plan *catalog.Plan, gateway *catalog.Gateway, partner string, message exchange.Message) *Item {
+	item := in.newItem(exchange.Entry{Gateway: gateway.Name, Partner: partner}, message)
+	in.route(item, plan, &gateway.Inlet)
+	item.Key = callerKey(item.Document, gateway.Name+"/"+partner)
+	return item
+}
+
+// Again prepares a new document like a stored one, to be routed by today's
+// configuration. A retry takes the old one's place; a replay stands beside it.
+func (in *Intake) Again(old *exchange.Document, isRetry bool) (*Item, error) {
+	plan := in.catalog.Plan()
+	inlet := plan.InletOf(old)
+	if inlet == nil {
+		return nil, fmt.Errorf("%w: its gateway or information type no longer exists", exchange.ErrWrongState)
+	}
+	if isRetry && old.Status == exchange.Routed {
+		return nil, fmt.Errorf("%w: it is a document that was routed; retry one of its deliveries, or replay it", exchange.ErrWrongState)
+	}
+	item := in.newItem(old.Entry, old.Message)
+	if item.Document.Lineage = (exchange.Lineage{Journey: old.Root(), Parent: old.ID, Depth: old.Depth}); isRetry {
+		item.Document.Parent, item.Document.RetryOf = old.Parent, old.ID
+	}
+	in.route(item, plan, inlet)
+	// Someone has asked for it, and would not expect it to drop out of sight.
+	item.NeedsAttention = item.NeedsAttention || isRetry && item.Document.Status == exchange.Unrouted
+	return item, nil
 }
 
 // FromParked prepares a parked message for a gateway, whatever its size. One
@@ -54,7 +83,7 @@ func (in *Intake) FromBus(informationType *catalog.Type, message exchange.Messag
 func (in *Intake) FromParked(parked *exchange.Parked, plan *catalog.Plan, gateway *catalog.Gateway) *Item {
 	item := in.newItem(exchange.Entry{Gateway: gateway.Name, DataSource: gateway.DataSource, Endpoint: gateway.Endpoint}, parked.Message)
 	item.Unparks = parked.ID
-	in.route(item, &gateway.Inlet)
+	in.route(item, plan, &gateway.Inlet)
 	if source := plan.Sources[gateway.DataSource]; source != nil && parked.Original.IsZero() {
 		item.Key = brokerKey(item, source, gateway, false)
 	}
@@ -65,33 +94,6 @@ func (in *Intake) newItem(entry exchange.Entry, message exchange.Message) *Item 
 	return &Item{Arrival: exchange.Arrival{Document: &exchange.Document{ID: in.store.NewID(), Entry: entry, Message: message}}}
 }
 
-// route reads the document and lists the work that it owes.
-func (in *Intake) route(item *Item, inlet *catalog.Inlet) {
-	document := item.Document
-	document.InformationType, document.Status = inlet.Type.Name, exchange.Unrouted
-	item.scope = expr.NewScope(document, inlet.Type.Reader)
-	var err error
-	if inlet.Decodes {
-		_, err = item.scope.Input()
-	} else {
-		err = inlet.Type.Reader.Check(document.Body)
-	}
-	if err != nil {
-		document.Status, document.Error = exchange.Invalid, err.Error()
-		return
-	}
-	promote(item.scope, inlet.Type.Promoted)
-	for _, candidate := range inlet.Candidates {
-		gateway, matched, failure := candidate.Match(item.scope)
-		if !matched && failure == nil {
-			continue
-		}
-		// A condition that failed is owed too: the pipeline runs it again and records the failure.
-		work := exchange.Work{Attempt: exchange.FirstAttempt(in.store.NewID(), document.ID, candidate.Subscription, gateway)}
-		work.Undecided = !matched
-		if candidate.IsFilter || !in.catalog.Plan().Holds(gateway) {
-			work.Due = time.Now()
-		}
-		item.Work, document.Status = append(item.Work, work), exchange.Routed
-	}
+func (in *Intake) route(item *Item, plan *catalog.Plan, inlet *catalog.Inlet) {
+	item.scope = routing.Router{Plan: plan, NewID: in.store.NewID}.Route(&item.Arrival, inlet)
 }

@@ -1,6 +1,8 @@
 package pipeline
 
 import (
+	"cmp"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -8,6 +10,7 @@ import (
 	"bitween/internal/catalog"
 	"bitween/internal/exchange"
 	"bitween/internal/expr"
+	"bitween/internal/routing"
 )
 
 // job is an attempt in memory.
@@ -27,14 +30,33 @@ func (j *job) resultSize() (bytes int) {
 	return bytes
 }
 
-// mappingTime is how long mapped jobs wait for the rest of their batch.
-const mappingTime = 50 * time.Millisecond
+// followers is the work that was committed with a job's result.
+func (j *job) followers() (work []exchange.Work) {
+	if j.outcome.Retry != nil {
+		work = append(work, *j.outcome.Retry)
+	}
+	if j.outcome.Next != nil {
+		work = append(work, j.outcome.Next.Work)
+	}
+	if j.outcome.Published != nil {
+		work = append(work, j.outcome.Published.Work...)
+	}
+	return work
+}
 
-// run maps and sends a batch, and passes the results on to be recorded. If
-// mapping is slow, or its outputs large, it returns the jobs that it has not begun.
-func (p *Pipeline) run(subscription string, jobs []*job) (untouched []*job) {
+const (
+	// mappingTime is how long mapped jobs wait for the rest of their batch.
+	mappingTime = 50 * time.Millisecond
+	// maxDepth ends a loop of next and publishAs that conditions let go on.
+	maxDepth = 16
+)
+
+// run maps and sends a batch, and passes the results on to be recorded. It
+// returns the jobs that it has not begun, if mapping is slow or its outputs
+// large, and those that failed because the destination is down.
+func (p *Pipeline) run(l *lane, jobs []*job) (untouched, excused []*job) {
 	plan := p.catalog.Plan()
-	target := plan.Subscriptions[subscription]
+	target := plan.Subscriptions[l.subscription]
 	toSend, messages := make([]*job, 0, len(jobs)), make([]adapter.Outgoing, 0, len(jobs))
 	start, bytes := time.Now(), 0
 	for len(jobs) > 0 && time.Since(start) < mappingTime && bytes < sendBytes {
@@ -42,7 +64,8 @@ func (p *Pipeline) run(subscription string, jobs []*job) (untouched []*job) {
 		jobs = jobs[1:]
 		switch wanted, err := j.makeOutput(plan, target); {
 		case err != nil:
-			p.finished.Put(p.conclude(j, target, adapter.Result{Err: err}))
+			j.outcome.Failure = exchange.AsFailure(err, exchange.BadExpression)
+			p.finished.Put(p.conclude(j, plan))
 		case !wanted:
 			j.outcome.Status, j.outcome.Finished = exchange.Skipped, time.Now()
 			p.finished.Put(j)
@@ -50,32 +73,64 @@ func (p *Pipeline) run(subscription string, jobs []*job) (untouched []*job) {
 			toSend, messages, bytes = append(toSend, j), append(messages, j.outgoing()), bytes+j.resultSize()
 		}
 	}
-	concluded := toSend[:0]
-	for i, result := range p.send(target, messages) {
-		// A send that shutting down cut short has not failed: it stays owed.
-		if result.Err == nil || p.sending.Err() == nil {
-			concluded = append(concluded, p.conclude(toSend[i], target, result))
+	done, excused := p.takeResults(l, toSend, p.send(target, messages))
+	for _, j := range done {
+		p.conclude(j, plan)
+	}
+	p.finished.Put(done...)
+	return jobs, excused
+}
+
+func (p *Pipeline) takeResults(l *lane, jobs []*job, results []adapter.Result) (done, excused []*job) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	done = jobs[:0]
+	for i, result := range results {
+		j := jobs[i]
+		if j.outcome.Failure, j.outcome.Response, j.outcome.Notes = nil, result.Response, result.Notes; result.Err != nil {
+			j.outcome.Failure = exchange.AsFailure(result.Err, exchange.Unconfirmed)
+		}
+		switch {
+		case result.Err != nil && p.sending.Err() != nil:
+			// Cut short by shutting down, it has not failed: it stays owed.
+		case l.judge(j.outcome.Chain, j.outcome.Failure):
+			j.outcome.Delivery = exchange.Delivery{Attempt: j.outcome.Attempt}
+			excused = append(excused, j)
+		default:
+			done = append(done, j)
 		}
 	}
-	p.finished.Put(concluded...)
-	return jobs
+	return done, excused
+}
+
+// decide runs again what failed before the commit.
+func (j *job) decide(plan *catalog.Plan, target *catalog.Target) (wanted bool, err error) {
+	attempt := &j.outcome.Attempt
+	if attempt.Parent.IsZero() {
+		if _, matched, failure := plan.CandidateFor(attempt, j.scope.Document).Match(j.scope); failure != nil {
+			return false, failure
+		} else if !matched {
+			return false, nil
+		}
+	}
+	_, err = target.OrderKey(j.scope)
+	attempt.Undecided = err != nil
+	return err == nil, err
 }
 
 // makeOutput reports false if the subscription turns out not to want the document.
 func (j *job) makeOutput(plan *catalog.Plan, target *catalog.Target) (wanted bool, err error) {
 	document, delivery := j.scope.Document, &j.outcome.Delivery
-	if target == nil || target.InformationType != document.InformationType {
+	if target == nil || delivery.Input.IsZero() && target.InformationType != document.InformationType {
 		return false, exchange.Fail(exchange.Misconfigured, "there is no longer a subscription %q that takes %q", delivery.Subscription, document.InformationType)
 	}
+	if delivery.Depth > maxDepth {
+		return false, exchange.Fail(exchange.Misconfigured, "this journey has gone through more than %d steps of next and publishAs; look for a loop", maxDepth)
+	}
 	if delivery.Undecided {
-		_, matched, failure := plan.CandidateFor(delivery.Gateway, target).Match(j.scope)
-		if failure != nil {
-			return false, failure
+		if wanted, err := j.decide(plan, target); !wanted {
+			return false, err
 		}
-		if !matched {
-			return false, nil
-		}
-		delivery.Undecided = false
 	}
 
 	if target.Map == nil {
@@ -133,17 +188,22 @@ func (p *Pipeline) send(target *catalog.Target, messages []adapter.Outgoing) []a
 	return target.Destination.Send(p.sending, connection, messages)
 }
 
-// conclude writes a result into its job, with the retry that it earns.
-func (p *Pipeline) conclude(j *job, target *catalog.Target, result adapter.Result) *job {
-	outcome := &j.outcome
+// conclude settles a job's status, and adds what follows: a retry, or the next steps.
+func (p *Pipeline) conclude(j *job, plan *catalog.Plan) *job {
+	outcome, target := &j.outcome, plan.Subscriptions[j.outcome.Subscription]
+	document := j.scope.Document
 	j.scope = nil // lets the decoded document go while the result waits to be recorded
-	outcome.Status, outcome.Finished, outcome.Response, outcome.Notes = exchange.Succeeded, time.Now(), result.Response, result.Notes
-	if result.Err != nil {
-		outcome.Failure = exchange.AsFailure(result.Err, exchange.Unconfirmed)
-		outcome.Status = outcome.Failure.Outcome()
-		if delay, again := retryDelay(target, &outcome.Delivery); again {
-			outcome.Retry = &exchange.Work{Attempt: outcome.Attempt.Retry(p.store.NewID()), Due: outcome.Finished.Add(delay)}
-		}
+	if outcome.Status, outcome.Finished = exchange.Succeeded, time.Now(); outcome.Failure == nil {
+		routing.Router{Plan: plan, NewID: p.store.NewID}.Continue(outcome, target, document)
+		return j
+	}
+	if outcome.Status = outcome.Failure.Outcome(); target == nil {
+		return j
+	}
+	response := cmp.Or(outcome.Response, &exchange.File{})
+	if decision := target.Policy.Decide(outcome.Failure, response.Body, outcome.Number); decision.Retry {
+		delay := decision.Earliest + rand.N(decision.Latest-decision.Earliest+1)
+		outcome.Retry = &exchange.Work{Attempt: outcome.Attempt.Retry(p.store.NewID()), Due: outcome.Finished.Add(delay)}
 	}
 	return j
 }

@@ -27,14 +27,14 @@ func (p *Pipeline) Reserve(offers []Offer) {
 	defer p.mu.Unlock()
 	deadline := time.Now().Add(catchUpTime)
 	for _, offer := range offers {
-		if offer.Work.Due.IsZero() || !p.enabled {
+		l := p.lane(offer.Work.Subscription)
+		if offer.Work.Due.IsZero() || !l.active {
 			continue
 		}
-		l := p.lane(offer.Work.Subscription)
 		if !l.behind && !p.hasRoom(l, 0) && l.senders > 0 && l.window == laneJobs {
 			p.waitUntil(deadline, func() bool { return p.hasRoom(l, quarter) })
 		}
-		if l.behind = l.behind || !p.hasRoom(l, 0); !l.behind && p.enabled {
+		if l.behind = l.behind || !p.hasRoom(l, 0); !l.behind && !p.stopping {
 			offer.Work.Held = true
 			p.hold(l, offer.Work.Attempt, offer.Scope)
 		}
@@ -49,7 +49,7 @@ func (p *Pipeline) Begin(offers []Offer) {
 // Withdraw gives up work whose commit failed.
 func (p *Pipeline) Withdraw(offers []Offer) {
 	p.settle(offers, func(Offer) bool { return false })
-	p.requestSweep()
+	p.RequestSweep()
 }
 
 func (p *Pipeline) settle(offers []Offer, stored func(Offer) bool) {
@@ -61,14 +61,14 @@ func (p *Pipeline) settle(offers []Offer, stored func(Offer) bool) {
 		l := p.lane(work.Subscription)
 		touched[l] = true
 		switch {
-		case work.Held && stored(offer):
+		case work.Held && stored(offer) && work.Sequence == 0:
 			l.ready = append(l.ready, p.held[work.ID])
 		case work.Held:
 			p.forget(p.held[work.ID])
 			work.Held = false
 		case work.Due.IsZero():
 			if !p.catalog.Plan().Holds(work.Gateway) { // resumed during the commit
-				p.requestSweep()
+				p.RequestSweep()
 			}
 		default:
 			// Even if nothing was stored: only a look at the store tells the lane that it has caught up.

@@ -2,11 +2,10 @@ package pipeline
 
 import (
 	"log/slog"
+	"slices"
 	"time"
 
 	"bitween/internal/backoff"
-	"bitween/internal/batch"
-	"bitween/internal/catalog"
 	"bitween/internal/exchange"
 	"bitween/internal/expr"
 	"bitween/internal/format"
@@ -18,10 +17,12 @@ type lane struct {
 	subscription string
 	// count and weight cover every job that is reserved, ready, being sent or being recorded.
 	count, weight int
-	// window is the most that count may be.
-	window  int
-	ready   []*job
-	senders int
+	pace
+	breaker breaker
+	// notBefore holds back the next send, for a rate limit or between probes.
+	notBefore time.Time
+	ready     []*job
+	senders   int
 
 	// due is when the first of its work in the store can run; zero if there is none.
 	due   time.Time
@@ -47,12 +48,16 @@ const (
 	quarter   = 4
 )
 
+// lane returns a subscription's lane, fitted to the configuration as it is now.
 func (p *Pipeline) lane(subscription string) *lane {
 	l := p.lanes[subscription]
 	if l == nil {
 		l = &lane{subscription: subscription}
-		l.adapt(p.catalog.Plan())
 		p.lanes[subscription] = l
+	}
+	if plan := p.catalog.Plan(); l.plan != plan || l.place != p.place {
+		l.pace, l.notBefore = paceOf(plan, subscription, p.place), time.Time{}
+		l.probeNow()
 	}
 	return l
 }
@@ -79,7 +84,7 @@ func (l *lane) expect(due time.Time) {
 func (p *Pipeline) hold(l *lane, attempt exchange.Attempt, scope *expr.Scope) *job {
 	j := &job{lane: l, weight: weightPerJob + weightPerByte*len(scope.Document.Body)}
 	j.outcome.Attempt = attempt
-	j.scope = scope.During(&j.outcome.Attempt)
+	j.scope = scope.During(&j.outcome.Attempt).For(l.plan.PartnerValue(attempt.Partner))
 	p.held[attempt.ID] = j
 	l.count, l.weight, p.weight = l.count+1, l.weight+j.weight, p.weight+j.weight
 	return j
@@ -100,8 +105,13 @@ func (p *Pipeline) release(jobs []*job) {
 	for _, j := range jobs {
 		p.forget(j)
 		touched[j.lane] = true
-		if retry := j.outcome.Retry; retry != nil {
-			j.lane.expect(retry.Due)
+		for _, work := range j.followers() {
+			l := p.lane(work.Subscription)
+			touched[l] = true
+			l.expect(work.Due)
+		}
+		if j.outcome.OrderKey != 0 {
+			j.lane.expect(j.outcome.Finished) // the next of its key
 		}
 		if failure := j.outcome.Failure; failure != nil && time.Since(j.lane.lastWarning) > time.Minute {
 			j.lane.lastWarning = time.Now()
@@ -116,22 +126,23 @@ func (p *Pipeline) release(jobs []*job) {
 
 // advance starts whatever the lane can do now. Every change to a lane ends with it.
 func (p *Pipeline) advance(l *lane) {
-	limit, parallel := l.adapt(p.catalog.Plan())
-	for len(l.ready) > 0 && l.senders < parallel {
-		l.senders++
-		jobs := limit.Cut(&l.ready)
+	if l = p.lane(l.subscription); len(l.ready) > 0 && (!l.active || p.stopping && l.breaker.hold != nil) {
+		p.giveUp(l.ready)
+		l.ready = nil
+	}
+	for jobs := l.nextBatch(); jobs != nil; jobs = l.nextBatch() {
 		p.workers.Go(func() { p.keepSending(l, jobs) })
 	}
-
-	if l.due.IsZero() || l.claiming || !p.enabled {
-		return
+	var wake time.Time
+	if len(l.ready) > 0 && l.notBefore.After(time.Now()) {
+		wake = l.notBefore
 	}
-	if l.timer != nil {
-		l.timer.Stop()
-	}
-	switch wait := time.Until(l.due); {
-	case wait > 0:
-		l.timer = time.AfterFunc(wait, func() { p.expect(map[string]time.Time{l.subscription: {}}) })
+	switch {
+	case l.due.IsZero() || l.claiming || !l.active || p.stopping:
+	case l.due.After(time.Now()):
+		if wake.IsZero() || l.due.Before(wake) {
+			wake = l.due
+		}
 	case p.hasRoom(l, quarter):
 		l.claiming, l.due = true, time.Time{}
 		count, bytes := l.window-l.count, (p.weightLimit(l)-l.weight)/weightPerByte+1
@@ -139,34 +150,57 @@ func (p *Pipeline) advance(l *lane) {
 	default:
 		l.behind = true
 	}
-}
-
-// adapt fits the lane to its subscription as it is now, and returns its batch and how many it sends at once.
-func (l *lane) adapt(plan *catalog.Plan) (limit batch.Limit[*job], parallel int) {
-	limit, parallel = batch.Limit[*job]{Items: 500, Bytes: sendBytes, Size: func(j *job) int { return len(j.scope.Document.Body) }}, 2
-	if target := plan.Subscriptions[l.subscription]; target != nil && target.Destination != nil {
-		limit.Items, parallel = target.Adapter.Batch, target.Adapter.Parallel
+	if l.timer != nil {
+		l.timer.Stop()
 	}
-	// Enough to keep the destination busy. The rest stays in the store, where other nodes can take it.
-	l.window = min(laneJobs, 8*limit.Items*parallel)
-	return limit, parallel
+	if !wake.IsZero() {
+		l.timer = time.AfterFunc(time.Until(wake), func() { p.expect(map[string]time.Time{l.subscription: {}}) })
+	}
 }
 
-// keepSending runs one batch after another until the lane has none ready.
-func (p *Pipeline) keepSending(l *lane, jobs []*job) {
-	for len(jobs) > 0 {
-		untouched := p.run(l.subscription, jobs)
-		p.mu.Lock()
-		limit, _ := l.adapt(p.catalog.Plan())
-		if len(untouched) > 0 {
-			l.ready = append(untouched, l.ready...)
+// giveUp leaves jobs to whoever takes them from the store.
+func (p *Pipeline) giveUp(jobs []*job) {
+	for _, j := range jobs {
+		p.forget(j)
+	}
+	p.RequestSweep()
+}
+
+// nextBatch gives nil unless a sender may start now, and then counts it.
+func (l *lane) nextBatch() []*job {
+	limit, parallel, now := l.batch, l.parallel, time.Now()
+	if l.breaker.hold != nil {
+		limit.Items, parallel = 1, 1
+	}
+	if len(l.ready) == 0 || !l.active || l.senders >= parallel || l.notBefore.After(now) {
+		return nil
+	}
+	jobs := limit.Cut(&l.ready)
+	if l.senders++; l.spacing > 0 {
+		// Counted from when it was allowed, so that a timer's lateness does not lower the rate.
+		if earliest := now.Add(-burst); l.notBefore.Before(earliest) {
+			l.notBefore = earliest
 		}
-		if p.sending.Err() != nil {
+		l.notBefore = l.notBefore.Add(l.spacing * time.Duration(len(jobs)))
+	}
+	return jobs
+}
+
+// keepSending runs one batch after another for as long as the lane allows.
+func (p *Pipeline) keepSending(l *lane, jobs []*job) {
+	for jobs != nil {
+		untouched, excused := p.run(l, jobs)
+		p.mu.Lock()
+		if len(untouched) > 0 {
+			l.ready = slices.Concat(untouched, l.ready)
+		}
+		// The excused go last, so that the next probe is another message.
+		if l.ready = append(l.ready, excused...); p.sending.Err() != nil {
 			l.ready = nil
 		}
-		if jobs = limit.Cut(&l.ready); jobs == nil {
-			l.senders--
-		}
+		l.senders--
+		jobs = p.lane(l.subscription).nextBatch()
+		p.advance(l)
 		p.mu.Unlock()
 	}
 }
@@ -184,26 +218,23 @@ func (p *Pipeline) claim(l *lane, count, bytes int) {
 
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	l = p.lane(l.subscription)
 	l.claiming = false
 	if err != nil {
 		if l.claimFailures++; l.claimFailures == 1 && !p.stopping {
 			slog.Error("cannot take work from the store; trying again", "subscription", l.subscription, "error", err)
 		}
 		claims, next = nil, time.Now().Add(backoff.Store.Delay(l.claimFailures))
-		p.requestSweep()
+		p.RequestSweep()
 	} else {
 		l.claimFailures = 0
 	}
-	if !p.enabled {
-		claims = nil
-		p.requestSweep()
+	// A job whose subscription is gone fails before its format matters.
+	reader := format.Named("")
+	if target := plan.Subscriptions[l.subscription]; target != nil {
+		reader = plan.Types[target.InformationType].Reader
 	}
 	for _, claim := range claims {
-		// A job whose type is gone fails before its format matters.
-		reader := format.Named("")
-		if t := plan.Types[claim.Document.InformationType]; t != nil {
-			reader = t.Reader
-		}
 		l.ready = append(l.ready, p.hold(l, claim.Attempt, expr.NewScope(claim.Document, reader)))
 	}
 	l.behind = !next.IsZero() && !next.After(time.Now())

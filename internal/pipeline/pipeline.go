@@ -25,7 +25,8 @@ type Store interface {
 	ReleaseUnless(ctx context.Context, holds func(exchange.ID) bool) error
 	ResumeUnless(ctx context.Context, holds func(gateway string) bool) error
 	Waiting(ctx context.Context) (map[string]time.Time, error)
-	RetryNow(ctx context.Context, id exchange.ID) (exchange.Attempt, error)
+	RetryNow(ctx context.Context, id exchange.ID, input *exchange.File) (exchange.Attempt, error)
+	Replay(ctx context.Context, id exchange.ID) (exchange.Attempt, error)
 }
 
 // Outlets lends the connections that deliveries send through.
@@ -54,17 +55,17 @@ type Pipeline struct {
 	// claims keeps a sweep from running between a claim's commit and its arrival in held.
 	claims sync.RWMutex
 
-	mu     sync.Mutex
-	lanes  map[string]*lane
-	held   map[exchange.ID]*job
-	weight int
-	// enabled lets lanes take on work; stopping keeps it off for good.
-	enabled, stopping bool
+	mu       sync.Mutex
+	lanes    map[string]*lane
+	held     map[exchange.ID]*job
+	weight   int
+	place    Place
+	stopping bool
 	// freed is signalled whenever jobs leave held.
 	freed sync.Cond
 }
 
-// Start returns a pipeline that takes on no work until it is enabled.
+// Start returns a pipeline that takes on no work until it has a Place.
 func Start(store Store, configuration *catalog.Catalog, outlets Outlets, standing Standing) *Pipeline {
 	p := &Pipeline{
 		store: store, catalog: configuration, outlets: outlets, standing: standing, finished: batch.NewQueue[*job](),
@@ -78,29 +79,24 @@ func Start(store Store, configuration *catalog.Catalog, outlets Outlets, standin
 	return p
 }
 
-// Enable starts or stops taking on work. Stopping finishes the sends under way,
-// and leaves the rest to other nodes.
-func (p *Pipeline) Enable(enabled bool) {
+// TakePlace starts or, with the zero Place, stops taking on work. Stopping
+// finishes the sends under way, and leaves the rest to other nodes.
+func (p *Pipeline) TakePlace(place Place) {
 	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.stopping || p.enabled == enabled {
-		return
-	}
-	p.enabled = enabled
-	for _, l := range p.lanes {
-		if !enabled {
-			p.giveUpReady(l)
-		}
-		p.advance(l)
+	changed := p.place != place
+	p.place = place
+	p.mu.Unlock()
+	if changed {
+		p.advanceAll()
 	}
 }
 
-func (p *Pipeline) giveUpReady(l *lane) {
-	for _, j := range l.ready {
-		p.forget(j)
+func (p *Pipeline) advanceAll() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, l := range p.lanes {
+		p.advance(l)
 	}
-	l.ready = nil
-	p.requestSweep()
 }
 
 // Abort gives up all work at once: it belongs to other nodes now. Stop must follow.
@@ -116,12 +112,13 @@ const (
 // Stop delivers what is in memory, as far as time allows.
 func (p *Pipeline) Stop() {
 	p.mu.Lock()
-	p.enabled, p.stopping = false, true
-	p.waitUntil(time.Now().Add(drainTime), func() bool { return len(p.held) == 0 || p.running.Err() != nil })
-	for _, l := range p.lanes {
-		p.giveUpReady(l)
-	}
+	p.stopping = true
 	p.mu.Unlock()
+	p.advanceAll()
+	p.mu.Lock()
+	p.waitUntil(time.Now().Add(drainTime), func() bool { return len(p.held) == 0 || p.running.Err() != nil })
+	p.mu.Unlock()
+	p.TakePlace(Place{})
 
 	giveUp := time.AfterFunc(sendTime, p.stopSending)
 	p.workers.Wait()
@@ -144,15 +141,6 @@ func (p *Pipeline) waitUntil(deadline time.Time, condition func() bool) {
 	for !condition() && time.Now().Before(deadline) {
 		p.freed.Wait()
 	}
-}
-
-// Retry starts the next attempt of a delivery's chain now, and returns its id.
-func (p *Pipeline) Retry(ctx context.Context, id exchange.ID) (exchange.ID, error) {
-	retry, err := p.store.RetryNow(ctx, id)
-	if err == nil {
-		p.expect(map[string]time.Time{retry.Subscription: time.Now()})
-	}
-	return retry.ID, err
 }
 
 // expect tells subscriptions when work of theirs in the store is due.
@@ -206,6 +194,7 @@ func (p *Pipeline) sweepRegularly() {
 		select {
 		case <-p.sweepSoon:
 		case <-reconfigured:
+			p.advanceAll()
 		case <-time.After(sweepInterval):
 		case <-p.sending.Done():
 		}
@@ -236,7 +225,8 @@ func (p *Pipeline) LookForWork(ctx context.Context) error {
 	return err
 }
 
-func (p *Pipeline) requestSweep() {
+// RequestSweep has the pipeline look in the store for work that it does not know of.
+func (p *Pipeline) RequestSweep() {
 	select {
 	case p.sweepSoon <- struct{}{}:
 	default:

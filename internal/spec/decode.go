@@ -20,6 +20,11 @@ type Checker interface {
 	Check() Problems
 }
 
+// ValueDecoder is a setting that can be written in several forms.
+type ValueDecoder interface {
+	DecodeValue(value any) Problems
+}
+
 // Decode reads a tree of JSON values, with json.Number for numbers, into the
 // struct that target points to. Any scalar may be given as a string, since
 // that is all an environment variable can be.
@@ -35,7 +40,9 @@ type decoder struct {
 
 func (d *decoder) into(target reflect.Value, value any, path string, tag reflect.StructTag) {
 	kind := target.Kind()
-	switch {
+	switch own, decodesItself := target.Addr().Interface().(ValueDecoder); {
+	case decodesItself:
+		d.problems.Nest(path, own.DecodeValue(value))
 	case kind == reflect.Interface:
 		if value != nil {
 			target.Set(reflect.ValueOf(value))
@@ -191,6 +198,12 @@ func parseScalar(target reflect.Value, text string) error {
 			return fmt.Errorf("must be a whole number, not %q", text)
 		}
 		target.SetInt(int64(number))
+	case reflect.Float64:
+		number, err := strconv.ParseFloat(text, 64)
+		if err != nil {
+			return fmt.Errorf("must be a number, not %q", text)
+		}
+		target.SetFloat(number)
 	default:
 		target.SetString(text)
 	}

@@ -57,7 +57,7 @@ func (p Problem) String() string {
 
 // Join makes the path of a field inside another.
 func Join(outer, inner string) string {
-	if outer == "" || inner == "" {
+	if outer == "" || inner == "" || inner[0] == '[' {
 		return outer + inner
 	}
 	return outer + "." + inner

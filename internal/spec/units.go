@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
@@ -78,3 +79,33 @@ func (s Size) String() string {
 	}
 	return fmt.Sprintf("%dB", s)
 }
+
+// Rate is a number in a span of time, written like 100/s, 30/m or 5/10s.
+type Rate struct {
+	Count int
+	Per   Duration
+}
+
+// UnmarshalText takes a plain number as so many a second.
+func (r *Rate) UnmarshalText(text []byte) (err error) {
+	count, span, _ := strings.Cut(strings.ReplaceAll(string(text), " ", ""), "/")
+	if span = cmp.Or(span, "s"); span[0] > '9' {
+		span = "1" + span
+	}
+	if r.Count, err = strconv.Atoi(count); err != nil || r.Count < 1 || r.Per.UnmarshalText([]byte(span)) != nil || r.Spacing() <= 0 {
+		return fmt.Errorf("%q is not a rate; write it like 100/s, 30/m or 5/10s", text)
+	}
+	return nil
+}
+
+// MarshalText writes what UnmarshalText reads.
+func (r Rate) MarshalText() ([]byte, error) {
+	span := r.Per.String()
+	if len(span) == 2 {
+		span = strings.TrimPrefix(span, "1")
+	}
+	return fmt.Appendf(nil, "%d/%s", r.Count, span), nil
+}
+
+// Spacing is the time from one to the next.
+func (r Rate) Spacing() time.Duration { return r.Per.Std() / time.Duration(r.Count) }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -10,7 +11,7 @@ import (
 // Accept stores each arrival's key, document and work owed, all in one
 // transaction, and says what became of each.
 func (s *Store) Accept(ctx context.Context, arrivals []*exchange.Arrival) (verdicts []exchange.Verdict, err error) {
-	err = s.db.write(ctx, func(w writer) error {
+	err = s.add(ctx, func(w writer, added *additions) error {
 		settled, err := s.settleEarly(w, arrivals)
 		if err != nil {
 			return err
@@ -20,9 +21,7 @@ func (s *Store) Accept(ctx context.Context, arrivals []*exchange.Arrival) (verdi
 			return err
 		}
 		verdicts = make([]exchange.Verdict, len(arrivals))
-		documents := make([]any, 0, len(arrivals)*len(documentsTable.columns))
-		work := make([]any, 0, len(arrivals)*len(workTable.columns))
-		var parked []any
+		added.documents = make([]any, 0, len(arrivals)*len(documentsTable.columns))
 		for i, a := range arrivals {
 			if verdict, ok := settled[a.Document.ID]; ok {
 				verdicts[i] = verdict
@@ -30,15 +29,12 @@ func (s *Store) Accept(ctx context.Context, arrivals []*exchange.Arrival) (verdi
 			}
 			switch verdicts[i] = judge(a, holders); verdicts[i].Fate {
 			case exchange.WasParked:
-				parked = appendParked(parked, a.Document, verdicts[i].Parking)
+				added.addParked(a.Document, verdicts[i].Parking)
 			case exchange.Stored:
-				documents = appendDocument(documents, a.Document)
-				for j := range a.Work {
-					work = s.appendWork(work, &a.Work[j])
-				}
+				added.addArrival(a)
 			}
 		}
-		return insertAll(w, rows{documentsTable, documents}, rows{workTable, work}, rows{parkedTable, parked})
+		return nil
 	})
 	return verdicts, err
 }
@@ -53,12 +49,21 @@ func (s *Store) settleEarly(w writer, arrivals []*exchange.Arrival) (map[exchang
 	if err != nil {
 		return nil, err
 	}
+	replaced := map[exchange.ID]bool{}
 	for _, a := range arrivals {
-		if a.Term != 0 && a.Term != terms[a.Document.DataSource] {
-			settled[a.Document.ID] = exchange.Verdict{Fate: exchange.Fenced}
+		id, replaces := a.Document.ID, cmp.Or(a.Unparks, a.Document.RetryOf)
+		if _, landed := settled[id]; a.Term != 0 && a.Term != terms[a.Document.DataSource] {
+			settled[id] = exchange.Verdict{Fate: exchange.Fenced}
+		} else if !landed && !replaces.IsZero() {
+			if first, err := s.replace(w, a); err != nil {
+				return nil, err
+			} else if !first || replaced[replaces] {
+				settled[id] = exchange.Verdict{Fate: exchange.Gone}
+			}
+			replaced[replaces] = true
 		}
 	}
-	return settled, unpark(w, arrivals, settled)
+	return settled, nil
 }
 
 func judge(a *exchange.Arrival, holders map[exchange.KeyHash]exchange.Holder) exchange.Verdict {
@@ -115,17 +120,18 @@ func (s *Store) findLanded(r reader, arrivals []*exchange.Arrival) (map[exchange
 		}))
 }
 
-// unpark removes the parked messages that arrivals replace, and settles the arrivals that find theirs gone.
-func unpark(w writer, arrivals []*exchange.Arrival, settled map[exchange.ID]exchange.Verdict) error {
-	for _, a := range arrivals {
-		if _, done := settled[a.Document.ID]; done || a.Unparks.IsZero() {
-			continue
-		}
-		if removed, err := w.exec(`DELETE FROM parked WHERE id = ?`, a.Unparks.Number); err != nil {
-			return err
-		} else if removed == 0 {
-			settled[a.Document.ID] = exchange.Verdict{Fate: exchange.Gone}
-		}
+// replace retires the parked message or document that an arrival takes the place of, unless someone else has.
+func (s *Store) replace(w writer, a *exchange.Arrival) (first bool, err error) {
+	old := cmp.Or(a.Unparks, a.Document.RetryOf).Number
+	if a.Unparks.IsZero() {
+		err = scanOne(w, `SELECT id FROM documents WHERE retry_of = ?`, []any{old}, new(int64))
+		first, err = errors.Is(err, exchange.ErrNotFound), unlessMissing(err)
+	} else {
+		err = scanOne(w, `DELETE FROM parked WHERE id = ? RETURNING id`, []any{old}, new(int64))
+		first, err = err == nil, unlessMissing(err)
 	}
-	return nil
+	if first {
+		err = unlessMissing(s.dismiss(w, old))
+	}
+	return first, err
 }

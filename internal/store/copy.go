@@ -12,7 +12,9 @@ var copied = []table{
 	newTable("installation", "id, config_revision, last_run, admin_token_hash"),
 	newTable("resources", "section, name, definition, sealed"),
 	newTable("dedupe_keys", keyColumns),
-	documentsTable, deliveriesTable, workTable, parkedTable,
+	documentsTable, deliveriesTable, workTable, parkedTable, inputsTable, blocksTable, newTable("order_heads", "order_key, chain, tail"),
+	newTable("attention", "id, document, order_key, alerted"), newTable("partner_keys", "id, partner, hint, hash"),
+	newTable("jobs", jobColumns+", reached"), newTable("job_items", "job, exchange, is_document, result"),
 }
 
 // Progress is told how many rows are copied so far, and of how many.

@@ -18,17 +18,22 @@ func (s *Store) ListParked(ctx context.Context, page exchange.Page) (parked []ex
 	return parked, err
 }
 
-// GetParked returns a parked message with its body.
-func (s *Store) GetParked(ctx context.Context, id exchange.ID) (parked exchange.Parked, err error) {
-	err = s.readOne(ctx, `SELECT `+parkedColumns+`, body FROM parked WHERE id = ?`, []any{s.numberOf(id)}, append(s.parkedTargets(&parked), &parked.Body)...)
+// GetParked returns one parked message.
+func (s *Store) GetParked(ctx context.Context, id exchange.ID, withBody bool) (parked exchange.Parked, err error) {
+	columns, targets := parkedColumns, s.parkedTargets(&parked)
+	if withBody {
+		columns, targets = columns+", body", append(targets, &parked.Body)
+	}
+	err = s.readOne(ctx, `SELECT `+columns+` FROM parked WHERE id = ?`, []any{s.numberOf(id)}, targets...)
 	return parked, err
 }
 
 // DeleteParked deletes a parked message for good.
 func (s *Store) DeleteParked(ctx context.Context, id exchange.ID) error {
-	deleted, err := s.execute(ctx, `DELETE FROM parked WHERE id = ?`, s.numberOf(id))
-	if err == nil && deleted == 0 {
-		return exchange.ErrNotFound
-	}
-	return err
+	return s.db.write(ctx, func(w writer) error {
+		if err := scanOne(w, `DELETE FROM parked WHERE id = ? RETURNING id`, []any{s.numberOf(id)}, new(int64)); err != nil {
+			return err
+		}
+		return unlessMissing(s.dismiss(w, id.Number))
+	})
 }

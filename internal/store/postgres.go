@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -14,9 +15,10 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jackc/puddle/v2"
 
+	"bitween/internal/backoff"
 	"bitween/internal/exchange"
 )
 
@@ -24,9 +26,17 @@ import (
 // transaction mode: no named statements, no session locks, no LISTEN.
 type postgresDB struct {
 	pool *pgxpool.Pool
-	// tag names this run's transactions, so that another can end them if this process freezes.
-	tag *atomic.Pointer[string]
+	tags *tags
 }
+
+// tags give each transaction a name of its own, by which it can be ended from
+// another connection: the server may wait for ever on one that has gone silent.
+type tags struct {
+	prefix atomic.Pointer[string]
+	count  atomic.Int64
+}
+
+func (t *tags) next() string { return *t.prefix.Load() + strconv.FormatInt(t.count.Add(1), 10) }
 
 const (
 	oldestPostgres = 15
@@ -46,7 +56,8 @@ func IsPostgres(location string) bool {
 // openPostgres makes a second, small pool for heartbeats, which must not queue behind anything.
 func openPostgres(ctx context.Context, url string) (main, control *postgresDB, err error) {
 	config, err := pgxpool.ParseConfig(url)
-	if err != nil {
+	// A stray @ or / puts part of the password in the host or the database, which errors quote.
+	if err != nil || strings.Contains(config.ConnConfig.Host+config.ConnConfig.Database, "@") {
 		return nil, nil, errors.New("it is not a valid PostgreSQL URL, or names a file that cannot be read; percent-encode special characters in the password")
 	}
 	config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
@@ -57,9 +68,9 @@ func openPostgres(ctx context.Context, url string) (main, control *postgresDB, e
 	}
 	small := config.Copy()
 	small.MaxConns, small.MinConns = controlConnections, 0
-	tag := new(atomic.Pointer[string])
-	tag.Store(new("bitween"))
-	main, control = &postgresDB{tag: tag}, &postgresDB{tag: tag}
+	shared := new(tags)
+	shared.prefix.Store(new("bitween starting " + rand.Text()[:10] + " #"))
+	main, control = &postgresDB{tags: shared}, &postgresDB{tags: shared}
 	if main.pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config); err != nil {
 		return nil, nil, err
 	}
@@ -108,19 +119,23 @@ func (*postgresDB) exclude(w writer) error {
 	case fsync == "off":
 		slog.Warn("PostgreSQL runs with fsync off, so a crash of its machine can lose messages")
 	}
-	_, err = w.exec(fmt.Sprintf(`SET LOCAL lock_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = '1min'; SELECT pg_advisory_xact_lock(%d)`, migrationLock))
+	_, err = w.exec(fmt.Sprintf(`SET LOCAL lock_timeout = 0; SELECT pg_advisory_xact_lock(%d)`, migrationLock))
 	return err
 }
 
 func tagOf(installation, run int64) string {
-	return fmt.Sprintf("bitween %x run %d", installation, run)
+	return fmt.Sprintf("bitween %x run %d #", installation, run)
 }
 
-func (db *postgresDB) identify(installation, run int64) { db.tag.Store(new(tagOf(installation, run))) }
+func (db *postgresDB) identify(installation, run int64) {
+	db.tags.prefix.Store(new(tagOf(installation, run)))
+}
+
+const terminateTagged = `SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name LIKE $1 AND usename = current_user`
 
 // interrupt is for a frozen process, whose open transactions would keep their locks.
 func (*postgresDB) interrupt(w writer, installation, run int64) error {
-	_, err := w.exec(`SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE application_name = ? AND usename = current_user`, tagOf(installation, run))
+	_, err := w.exec(terminateTagged, tagOf(installation, run)+"%")
 	return err
 }
 
@@ -130,8 +145,7 @@ func (db *postgresDB) read(ctx context.Context, do func(reader) error) error {
 
 func (db *postgresDB) write(ctx context.Context, do func(writer) error) error {
 	// A commit must be durable even where the server's default is not.
-	begin := `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL application_name = '` + *db.tag.Load() + `';
-		SET LOCAL lock_timeout = '3s'; SET LOCAL idle_in_transaction_session_timeout = '10s';
+	const begin = `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '3s';
 		SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'`
 	return db.transact(ctx, begin, func(tx postgresTx) error { return do(tx) })
 }
@@ -145,11 +159,33 @@ func (db *postgresDB) transact(ctx context.Context, begin string, do func(postgr
 		ctx, cancel = context.WithTimeout(ctx, transactionTime)
 		defer cancel()
 	}
-	err := pgx.BeginTxFunc(ctx, db.pool, pgx.TxOptions{BeginQuery: begin}, func(tx pgx.Tx) error { return do(postgresTx{ctx, tx}) })
-	if pgconn.Timeout(err) && errors.Is(err, context.DeadlineExceeded) {
-		db.pool.Reset() // the other connections have probably gone silent too
+	conn, err := db.pool.Acquire(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Release()
+	tag := db.tags.next()
+	begin += `; SET LOCAL application_name = '` + tag + `'; SET LOCAL idle_in_transaction_session_timeout = '10s'`
+	err = pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{BeginQuery: begin}, func(tx pgx.Tx) error { return do(postgresTx{ctx, tx}) })
+	if err != nil && conn.Conn().IsClosed() {
+		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			db.pool.Reset() // the other connections have probably gone silent too
+		}
+		go db.endAbandoned(tag)
 	}
 	return err
+}
+
+// endAbandoned frees the locks of a transaction whose connection we have given up on.
+func (db *postgresDB) endAbandoned(tag string) {
+	for failures := 1; failures < 60; failures++ {
+		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+		_, err := db.pool.Exec(ctx, terminateTagged, pgx.QueryExecModeExec, tag)
+		if cancel(); err == nil || errors.Is(err, puddle.ErrClosedPool) {
+			return
+		}
+		backoff.Store.Wait(context.Background(), failures)
+	}
 }
 
 type postgresTx struct {

@@ -42,6 +42,12 @@ func (s *Store) SaveResources(ctx context.Context, revision int64, put, remove [
 			if _, err := w.exec(`DELETE FROM resources WHERE section = ? AND name = ?`, resource.Section, resource.Name); err != nil {
 				return err
 			}
+			// A later partner of the same name must not get them.
+			if resource.Section == catalog.Partners.Section {
+				if _, err := w.exec(`DELETE FROM partner_keys WHERE partner = ?`, resource.Name); err != nil {
+					return err
+				}
+			}
 		}
 		var values []any
 		for _, resource := range put {

@@ -50,17 +50,19 @@ func intoEnvelope(m *exchange.Message) sql.Scanner {
 	})
 }
 
-const documentColumns = "id, information_type, status, properties, error, notes, " + messageColumns
+const documentColumns = "id, information_type, status, properties, error, notes, partner, journey, parent, retry_of, depth, " + messageColumns
 
 var documentsTable = newTable("documents", documentColumns+", body")
 
 func appendDocument(values []any, d *exchange.Document) []any {
-	values = append(values, d.ID.Number, d.InformationType, string(d.Status), text(encodeProperties(d.Properties)), text(d.Error), asJSON(d.Notes, len(d.Notes) > 0))
+	values = append(values, d.ID.Number, d.InformationType, string(d.Status), text(encodeProperties(d.Properties)), text(d.Error), asJSON(d.Notes, len(d.Notes) > 0),
+		text(d.Partner), number(d.Journey.Number), number(d.Parent.Number), number(d.RetryOf.Number), number(int64(d.Depth)))
 	return appendMessage(values, d)
 }
 
 func (s *Store) documentTargets(d *exchange.Document, size *int64) []any {
-	targets := []any{s.intoID(&d.ID), &d.InformationType, intoText(&d.Status), into(&d.Properties, decodeProperties), intoText(&d.Error), intoJSON(&d.Notes)}
+	targets := []any{s.intoID(&d.ID), &d.InformationType, intoText(&d.Status), into(&d.Properties, decodeProperties), intoText(&d.Error), intoJSON(&d.Notes),
+		intoText(&d.Partner), s.intoID(&d.Journey), s.intoID(&d.Parent), s.intoID(&d.RetryOf), intoNumber(&d.Depth)}
 	return append(targets, messageTargets(&d.Entry, &d.Message, size)...)
 }
 
@@ -89,22 +91,23 @@ func (s *Store) parkedTargets(p *exchange.Parked) []any {
 	return append([]any{s.intoID(&p.ID), intoText(&p.Reason), &p.Detail, s.intoID(&p.Original)}, messageTargets(&p.Entry, &p.Message, &p.Size)...)
 }
 
-const attemptColumns = "id, document, subscription, gateway, chain, message_id, retry_of, attempt, undecided"
+const attemptColumns = "id, document, subscription, gateway, chain, message_id, retry_of, attempt, undecided, partner, parent, input, depth"
 
 func appendAttempt(values []any, a *exchange.Attempt) []any {
 	return append(values, a.ID.Number, a.Document.Number, a.Subscription, text(a.Gateway), a.Chain.Number, a.MessageID.Number,
-		number(a.RetryOf.Number), int64(a.Number), flag(a.Undecided))
+		number(a.RetryOf.Number), int64(a.Number), flag(a.Undecided), text(a.Partner), number(a.Parent.Number), number(a.Input.Number), number(int64(a.Depth)))
 }
 
 func (s *Store) attemptTargets(a *exchange.Attempt) []any {
 	return []any{s.intoID(&a.ID), s.intoID(&a.Document), &a.Subscription, intoText(&a.Gateway), s.intoID(&a.Chain), s.intoID(&a.MessageID),
-		s.intoID(&a.RetryOf), &a.Number, intoFlag(&a.Undecided)}
+		s.intoID(&a.RetryOf), &a.Number, intoFlag(&a.Undecided), intoText(&a.Partner), s.intoID(&a.Parent), s.intoID(&a.Input), intoNumber(&a.Depth)}
 }
 
-var workTable = newTable("work", attemptColumns+", sent_digest, due_at, owner")
+var workTable = newTable("work", attemptColumns+", order_key, sequence, sent_digest, due_at, owner")
 
 func (s *Store) appendWork(values []any, w *exchange.Work) []any {
-	return append(appendAttempt(values, &w.Attempt), number(int64(w.SentDigest)), millis(w.Due), number(flag(w.Held)*s.run))
+	return append(appendAttempt(values, &w.Attempt), number(int64(w.OrderKey)), number(w.Sequence), number(int64(w.SentDigest)),
+		millis(w.Due), number(flag(w.Held && w.Sequence == 0)*s.run))
 }
 
 const resultColumns = "status, finished_at, failure, notes, passed_through"

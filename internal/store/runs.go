@@ -95,6 +95,11 @@ func (s *Store) fence(w writer) (map[string]int64, error) {
 // Run implements cluster.Store, as do the other methods in this file.
 func (s *Store) Run() int64 { return s.run }
 
+func (s *Store) Join(ctx context.Context) error {
+	_, err := s.execute(ctx, `UPDATE runs SET leaving = 0, seen_at = `+s.db.now()+` WHERE id = ?`, s.run)
+	return err
+}
+
 // Heartbeat writes nothing where there is nobody to read it.
 func (s *Store) Heartbeat(ctx context.Context) error {
 	if !s.db.shared() {

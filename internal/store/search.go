@@ -2,7 +2,8 @@ package store
 
 import (
 	"cmp"
-	"context"
+	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -21,6 +22,9 @@ const (
 
 func shelvesFor(f exchange.Filter) (shelves []shelf) {
 	isDocumentStatus := f.Status == exchange.Routed || f.Status == exchange.Unrouted || f.Status == exchange.Invalid
+	if f.Scheduled || f.Waiting {
+		f.Kind, f.Status = cmp.Or(f.Kind, exchange.KindDelivery), cmp.Or(f.Status, exchange.Pending)
+	}
 	if f.Kind != exchange.KindDelivery && f.Subscription == "" && (f.Status == "" || isDocumentStatus) {
 		shelves = append(shelves, documentShelf)
 	}
@@ -28,7 +32,7 @@ func shelvesFor(f exchange.Filter) (shelves []shelf) {
 		if f.Status != exchange.Pending {
 			shelves = append(shelves, deliveryShelf)
 		}
-		if f.Status == exchange.Pending || f.Status == "" {
+		if (f.Status == exchange.Pending || f.Status == "") && !f.NeedsAttention {
 			shelves = append(shelves, pendingShelf)
 		}
 	}
@@ -40,15 +44,20 @@ type selection struct {
 	shelf      shelf
 	conditions []string
 	args       []any
+	// terms are what the search index must have of an exchange that matches.
+	terms []term
+	byID  bool
+	order string
 }
 
 func (q *selection) where(condition string, args ...any) {
 	q.conditions, q.args = append(q.conditions, condition), append(q.args, args...)
 }
 
-func (q *selection) equal(column, value string) {
-	if value != "" {
-		q.where(column+" = ?", text(value))
+func (q *selection) equal(column, field, value string) {
+	if stored, given := text(value).(string); given {
+		q.where(column+" = ?", stored)
+		q.terms = append(q.terms, termOf(field, stored))
 	}
 }
 
@@ -67,136 +76,109 @@ func (q *selection) sql(columns string) string {
 
 func (s *Store) selecting(on shelf, f exchange.Filter) *selection {
 	q := &selection{shelf: on}
-	q.equal("x.gateway", f.Gateway)
-	q.equal("x.subscription", f.Subscription)
-	q.equal("d.information_type", f.InformationType)
-	q.equal("d.data_source", f.DataSource)
-	q.equal("d.correlation_id", f.CorrelationID)
+	for name, values := range f.Properties {
+		for _, value := range values {
+			encoded := encodeProperties(exchange.Properties{name: {value}})
+			q.where(s.db.contains("d.properties"), encoded)
+			q.terms = append(q.terms, termOf("property", strings.Trim(encoded, "&")))
+		}
+	}
+	q.equal("d.message_id", "message", f.MessageID)
+	q.equal("d.correlation_id", "correlation", f.CorrelationID)
+	q.equal("x.partner", "partner", f.Partner)
+	q.equal("x.gateway", "gateway", f.Gateway)
+	q.equal("x.subscription", "subscription", f.Subscription)
+	q.equal("d.information_type", "type", f.InformationType)
+	q.equal("d.data_source", "source", f.DataSource)
 	if on != pendingShelf {
-		q.equal("x.status", string(f.Status))
+		q.equal("x.status", "status", string(f.Status))
+	} else if f.Status != "" {
+		q.terms = append(q.terms, termOf("status", string(exchange.Pending)))
+	}
+	s.narrowByID(q, f)
+	for condition, wanted := range map[string]bool{"x.id IN (SELECT id FROM attention)": f.NeedsAttention, "x.attempt > 1": f.Scheduled && on == pendingShelf, "x.sequence IS NOT NULL": f.Waiting && on == pendingShelf} {
+		if wanted {
+			q.where(condition)
+		}
+	}
+	return q
+}
+
+// narrowByID adds the conditions that have indexes of their own, and so need no terms.
+func (s *Store) narrowByID(q *selection, f exchange.Filter) {
+	document, before := "x.document", len(q.conditions)
+	if q.shelf == documentShelf {
+		document = "x.id"
 	}
 	if !f.ID.IsZero() {
 		q.where("x.id = ?", s.numberOf(f.ID))
 	}
 	if !f.Document.IsZero() {
-		q.where("d.id = ?", s.numberOf(f.Document))
+		q.where(document+" = ?", s.numberOf(f.Document))
 	}
-	if outgoing, err := exchange.ParseID(f.MessageID); err == nil && on != documentShelf {
-		q.where("(d.message_id = ? OR x.message_id = ?)", f.MessageID, s.numberOf(outgoing))
-	} else {
-		q.equal("d.message_id", f.MessageID)
+	if journey := s.numberOf(f.Journey); !f.Journey.IsZero() {
+		q.where(document+" IN (SELECT CAST(? AS BIGINT) UNION ALL SELECT id FROM documents WHERE journey = ?)", journey, journey)
 	}
-	for name, values := range f.Properties {
-		for _, value := range values {
-			q.where(s.db.contains("d.properties"), encodeProperties(exchange.Properties{name: {value}}))
-		}
+	if sentAs := s.numberOf(f.SentAs); !f.SentAs.IsZero() {
+		// An outgoing id is that of one of the chain's attempts.
+		q.where("x.message_id = ? AND x.document IN (SELECT document FROM deliveries WHERE id = ? UNION ALL SELECT document FROM work WHERE id = ?)", sentAs, sentAs, sentAs)
 	}
-	if !f.Since.IsZero() {
-		q.where("x.id >= ?", exchange.FirstNumberAt(f.Since))
-	}
+	q.byID = len(q.conditions) > before
+}
+
+// eachSelection visits the queries that together find what matches, with the
+// newer spans of ids first, for as long as visit wants more.
+func (s *Store) eachSelection(r reader, f exchange.Filter, before exchange.ID, visit func(*selection) (more bool, err error)) error {
+	bounds := span{exchange.FirstNumberAt(f.Since), math.MaxInt64}
 	if !f.Until.IsZero() {
-		q.where("x.id < ?", exchange.FirstNumberAt(f.Until))
+		bounds.high = exchange.FirstNumberAt(f.Until) - 1
 	}
-	return q
-}
-
-// Count counts the exchanges that match.
-func (s *Store) Count(ctx context.Context, f exchange.Filter) (total int64, err error) {
-	err = s.db.read(ctx, func(r reader) error {
+	if !before.IsZero() {
+		bounds.high = min(bounds.high, before.Number-1)
+	}
+	filters := []exchange.Filter{f}
+	if id, err := exchange.ParseID(f.MessageID); err == nil && id.Installation == s.installation && f.Kind != exchange.KindDocument {
+		f.Kind, f.MessageID, f.SentAs = exchange.KindDelivery, "", id
+		filters = append(filters, f)
+	}
+	known := map[string][]span{}
+	for _, f := range filters {
 		for _, on := range shelvesFor(f) {
-			var count int64
-			q := s.selecting(on, f)
-			if err := scanOne(r, q.sql("count(*)"), q.args, &count); err != nil {
-				return err
+			base := s.selecting(on, f)
+			if base.byID {
+				base.terms = nil
 			}
-			total += count
-		}
-		return nil
-	})
-	return total, err
-}
-
-// List returns a page of the exchanges that match, newest first.
-func (s *Store) List(ctx context.Context, f exchange.Filter, page exchange.Page) (records []exchange.Record, err error) {
-	err = s.db.read(ctx, func(r reader) error {
-		for _, on := range shelvesFor(f) {
-			q := s.selecting(on, f)
-			if !page.Before.IsZero() {
-				q.where("x.id < ?", page.Before.Number)
+			spans, cached := known[fmt.Sprint(base.terms)]
+			if !cached {
+				var err error
+				if spans, err = spansWith(r, base.terms); err != nil {
+					return err
+				}
+				known[fmt.Sprint(base.terms)] = spans
 			}
-			columns, targets, record := s.recordReader(on)
-			err := scanEach(r, q.sql(columns)+" ORDER BY x.id DESC LIMIT ?", append(q.args, page.Limit), targets, func() { records = append(records, record()) })
-			if err != nil {
+			if err := base.visitSpans(spans, bounds, visit); err != nil {
 				return err
 			}
 		}
-		return nil
-	})
-	slices.SortFunc(records, func(a, b exchange.Record) int { return cmp.Compare(b.ID().Number, a.ID().Number) })
-	return records[:min(len(records), page.Limit)], err
+	}
+	return nil
 }
 
-// recordReader returns what to select from a shelf, where to scan it to, and
-// the function that makes a Record of each scanned row.
-func (s *Store) recordReader(on shelf) (columns string, targets []any, record func() exchange.Record) {
-	var r exchange.Record
-	columns, targets = prefixed("d", documentColumns), s.documentTargets(&r.Document, &r.InputSize)
-	if on == documentShelf {
-		return columns, targets, func() exchange.Record { return r }
-	}
-	delivery := exchange.Delivery{Status: exchange.Pending}
-	var outputType, responseType string
-	var outputSize, responseSize *int64
-	columns, targets = columns+", "+prefixed("x", attemptColumns), append(targets, s.attemptTargets(&delivery.Attempt)...)
-	if on == pendingShelf {
-		columns, targets = columns+", x.due_at", append(targets, intoTime(&r.Due))
-	} else {
-		columns += ", " + prefixed("x", resultColumns) + `, x.output_type, x.response_type,
-			CASE WHEN x.passed_through = 1 THEN d.size ELSE length(x.output) END, length(x.response)`
-		targets = append(append(targets, resultTargets(&delivery)...), intoText(&outputType), intoText(&responseType), &outputSize, &responseSize)
-	}
-	return columns, targets, func() exchange.Record {
-		found := r
-		found.Delivery = new(delivery)
-		if outputSize != nil {
-			found.Delivery.Output, found.OutputSize = &exchange.File{ContentType: outputType}, *outputSize
+func (q *selection) visitSpans(spans []span, bounds span, visit func(*selection) (bool, error)) error {
+	for _, ids := range spans {
+		part := &selection{shelf: q.shelf, conditions: slices.Clone(q.conditions), args: slices.Clone(q.args)}
+		low, high, column := max(ids.low, bounds.low), min(ids.high, bounds.high), "x.id"
+		if low > high {
+			continue
 		}
-		if responseSize != nil {
-			found.Delivery.Response, found.ResponseSize = &exchange.File{ContentType: responseType}, *responseSize
+		if q.byID {
+			column = "x.id + 0" // keeps the planner off the range, which is everything
 		}
-		return found
+		part.order = column
+		part.where(column+" BETWEEN ? AND ?", low, high)
+		if more, err := visit(part); err != nil || !more {
+			return err
+		}
 	}
-}
-
-// Get returns one exchange.
-func (s *Store) Get(ctx context.Context, id exchange.ID) (exchange.Record, error) {
-	if id.IsZero() {
-		return exchange.Record{}, exchange.ErrNotFound
-	}
-	records, err := s.List(ctx, exchange.Filter{ID: id}, exchange.Page{Limit: 1})
-	if err != nil || len(records) == 0 {
-		return exchange.Record{}, cmp.Or(err, exchange.ErrNotFound)
-	}
-	return records[0], nil
-}
-
-// Input returns the body that an exchange started from.
-func (s *Store) Input(ctx context.Context, record exchange.Record) (body []byte, err error) {
-	err = s.readOne(ctx, `SELECT body FROM documents WHERE id = ?`, []any{record.Document.ID.Number}, &body)
-	return body, err
-}
-
-// Output returns the body that a delivery sent, or tried to.
-func (s *Store) Output(ctx context.Context, record exchange.Record) (body []byte, err error) {
-	if record.Delivery != nil && record.Delivery.PassedThrough {
-		return s.Input(ctx, record)
-	}
-	err = s.readOne(ctx, `SELECT output FROM deliveries WHERE id = ? AND output IS NOT NULL`, []any{record.ID().Number}, &body)
-	return body, err
-}
-
-// Response returns what a delivery's destination answered.
-func (s *Store) Response(ctx context.Context, record exchange.Record) (body []byte, err error) {
-	err = s.readOne(ctx, `SELECT response FROM deliveries WHERE id = ? AND response IS NOT NULL`, []any{record.ID().Number}, &body)
-	return body, err
+	return nil
 }

@@ -165,7 +165,7 @@ func intoText[T ~string](target *T) sql.Scanner {
 	return into(target, func(value string) T { return T(value) })
 }
 
-func intoNumber[T ~int64](target *T) sql.Scanner {
+func intoNumber[T ~int | ~int64](target *T) sql.Scanner {
 	return into(target, func(value int64) T { return T(value) })
 }
 
@@ -210,4 +210,12 @@ func (s *Store) numberOf(id exchange.ID) int64 {
 		return -1
 	}
 	return id.Number
+}
+
+func numbersOf[T any](items []T, id func(T) exchange.ID) []int64 {
+	numbers := make([]int64, len(items))
+	for i, item := range items {
+		numbers[i] = id(item).Number
+	}
+	return numbers
 }

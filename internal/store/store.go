@@ -78,7 +78,7 @@ type writer interface {
 func Open(ctx context.Context, location, node string) (*Store, error) {
 	s, err := connect(ctx, location)
 	if err == nil {
-		err = s.db.write(context.WithValue(ctx, unhurried{}, true), func(w writer) error {
+		err = s.db.write(ctx, func(w writer) error {
 			if err := s.db.exclude(w); err != nil {
 				return err
 			}

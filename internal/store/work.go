@@ -1,7 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"bitween/internal/exchange"
@@ -18,9 +20,10 @@ func (s *Store) ClaimDue(ctx context.Context, subscription string, count, bytes 
 		var ids []int64
 		var attempt exchange.Attempt
 		var size int
-		err := scanEach(w, `SELECT `+prefixed("w", attemptColumns)+`, w.sent_digest, d.size FROM work w JOIN documents d ON d.id = w.document
-			WHERE w.subscription = ? AND w.owner IS NULL AND w.due_at <= ? ORDER BY w.due_at, w.id LIMIT ?`+s.db.locking("FOR UPDATE OF w SKIP LOCKED"),
-			[]any{subscription, time.Now().UnixMilli(), count}, append(s.attemptTargets(&attempt), intoNumber(&attempt.SentDigest), &size), func() {
+		err := scanEach(w, `SELECT `+prefixed("w", attemptColumns)+`, w.sent_digest, w.order_key, d.size + coalesce(length(i.body), 0)
+			FROM work w JOIN documents d ON d.id = w.document LEFT JOIN inputs i ON i.id = w.input
+			WHERE w.subscription = ? AND w.owner IS NULL AND w.sequence IS NULL AND w.due_at <= ? ORDER BY w.due_at, w.id LIMIT ?`+s.db.locking("FOR UPDATE OF w SKIP LOCKED"),
+			[]any{subscription, time.Now().UnixMilli(), count}, append(s.attemptTargets(&attempt), intoNumber(&attempt.SentDigest), intoNumber(&attempt.OrderKey), &size), func() {
 				if bytes > 0 {
 					claims, ids, bytes = append(claims, exchange.Claim{Attempt: attempt}), append(ids, attempt.ID.Number), bytes-size
 				}
@@ -32,7 +35,7 @@ func (s *Store) ClaimDue(ctx context.Context, subscription string, count, bytes 
 		if _, err := w.exec(`UPDATE work SET owner = ? WHERE `+among, s.run, list); err != nil {
 			return err
 		}
-		return scanOne(w, `SELECT min(due_at) FROM work WHERE subscription = ? AND owner IS NULL`, []any{subscription}, intoTime(&next))
+		return scanOne(w, `SELECT min(due_at) FROM work WHERE subscription = ? AND owner IS NULL AND sequence IS NULL`, []any{subscription}, intoTime(&next))
 	})
 	if err != nil || len(claims) == 0 {
 		return nil, next, err
@@ -42,52 +45,58 @@ func (s *Store) ClaimDue(ctx context.Context, subscription string, count, bytes 
 
 // loadDocuments reads the bodies apart from the claim, so as not to hold up the writer.
 func (s *Store) loadDocuments(ctx context.Context, claims []exchange.Claim) error {
-	ids := make([]int64, len(claims))
-	for i, claim := range claims {
-		ids[i] = claim.Attempt.Document.Number
-	}
-	among, list := s.db.oneOf("id", ids)
-	documents := make(map[exchange.ID]*exchange.Document, len(ids))
+	documents, inputs := make(map[exchange.ID]*exchange.Document, len(claims)), map[exchange.ID]*exchange.File{}
 	err := s.db.read(ctx, func(r reader) error {
 		var d exchange.Document
-		return scanEach(r, `SELECT `+documentColumns+`, body FROM documents WHERE `+among, []any{list}, append(s.documentTargets(&d, new(int64)), &d.Body), func() {
+		among, list := s.db.oneOf("id", numbersOf(claims, func(c exchange.Claim) exchange.ID { return c.Attempt.Document }))
+		err := scanEach(r, `SELECT `+documentColumns+`, body FROM documents WHERE `+among, []any{list}, append(s.documentTargets(&d, new(int64)), &d.Body), func() {
 			documents[d.ID] = new(d)
+		})
+		own := slices.DeleteFunc(numbersOf(claims, func(c exchange.Claim) exchange.ID { return c.Attempt.Input }), func(id int64) bool { return id == 0 })
+		if err != nil || len(own) == 0 {
+			return err
+		}
+		var id exchange.ID
+		var input exchange.File
+		among, list = s.db.oneOf("id", own)
+		return scanEach(r, `SELECT id, content_type, body FROM inputs WHERE `+among, []any{list}, []any{s.intoID(&id), intoText(&input.ContentType), &input.Body}, func() {
+			inputs[id] = new(input)
 		})
 	})
 	for i := range claims {
-		claims[i].Document = documents[claims[i].Attempt.Document]
+		claim := &claims[i]
+		if claim.Document = documents[claim.Attempt.Document]; claim.Document == nil {
+			return cmp.Or(err, exchange.ErrRunOver) // only another run can have finished it
+		}
+		if input := inputs[claim.Attempt.Input]; input != nil {
+			claim.Document = claim.Document.WithInput(input)
+		}
 	}
 	return err
 }
 
-// FinishOwned moves attempts from work owed to history, with the retries that
-// follow them. It leaves out those that this run no longer owns, so repeating
-// it is safe.
+// FinishOwned moves attempts from work owed to history, with all that follows
+// them. It leaves out those that this run no longer owns, so repeating it is safe.
 func (s *Store) FinishOwned(ctx context.Context, outcomes []*exchange.Outcome) error {
-	ids := make([]int64, len(outcomes))
-	for i, outcome := range outcomes {
-		ids[i] = outcome.ID.Number
-	}
-	among, list := s.db.oneOf("id", ids)
-	return s.db.write(ctx, func(w writer) error {
-		owned := make(map[int64]bool, len(ids))
+	among, list := s.db.oneOf("id", numbersOf(outcomes, func(o *exchange.Outcome) exchange.ID { return o.ID }))
+	return s.add(ctx, func(w writer, added *additions) error {
+		owned := make(map[int64]bool, len(outcomes))
 		var id int64
 		err := scanEach(w, `DELETE FROM work WHERE `+among+` AND owner = ? RETURNING id`, []any{list, s.run}, []any{&id}, func() { owned[id] = true })
 		if err != nil {
 			return err
 		}
-		deliveries := make([]any, 0, len(owned)*len(deliveriesTable.columns))
-		var retries []any
+		added.deliveries = make([]any, 0, len(owned)*len(deliveriesTable.columns))
+		var ended []exchange.Attempt
 		for _, outcome := range outcomes {
 			if !owned[outcome.ID.Number] {
 				continue
 			}
-			deliveries = appendDelivery(deliveries, &outcome.Delivery)
-			if outcome.Retry != nil {
-				retries = s.appendWork(retries, outcome.Retry)
+			if added.addOutcome(outcome); outcome.Failure == nil && outcome.OrderKey != 0 {
+				ended = append(ended, outcome.Attempt)
 			}
 		}
-		return insertAll(w, rows{deliveriesTable, deliveries}, rows{workTable, retries})
+		return s.passOn(w, ended)
 	})
 }
 
@@ -125,10 +134,10 @@ func (s *Store) ResumeUnless(ctx context.Context, holds func(gateway string) boo
 func (s *Store) Waiting(ctx context.Context) (map[string]time.Time, error) {
 	// It hops from one subscription to the next in the index, so a long backlog costs nothing.
 	const query = `WITH RECURSIVE waiting (name) AS (
-			SELECT min(subscription) FROM work WHERE owner IS NULL
+			SELECT min(subscription) FROM work WHERE owner IS NULL AND sequence IS NULL
 			UNION ALL
-			SELECT (SELECT min(subscription) FROM work WHERE owner IS NULL AND subscription > name) FROM waiting WHERE name IS NOT NULL)
-		SELECT name, (SELECT min(due_at) FROM work WHERE owner IS NULL AND subscription = name) FROM waiting WHERE name IS NOT NULL`
+			SELECT (SELECT min(subscription) FROM work WHERE owner IS NULL AND sequence IS NULL AND subscription > name) FROM waiting WHERE name IS NOT NULL)
+		SELECT name, (SELECT min(due_at) FROM work WHERE owner IS NULL AND sequence IS NULL AND subscription = name) FROM waiting WHERE name IS NOT NULL`
 	due := map[string]time.Time{}
 	return due, s.db.read(ctx, func(r reader) error {
 		var name string

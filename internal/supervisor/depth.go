@@ -23,9 +23,9 @@ type depthCache struct {
 	depths map[string]*int64
 }
 
-// depths asks only when someone wants to know, and through the sending
+// Depths asks only when someone wants to know, and through the sending
 // connection: that works on any node, and while the data source is paused.
-func (o *Outlets) depths(ctx context.Context, source *catalog.Source) map[string]*int64 {
+func (o *Outlets) Depths(ctx context.Context, source *catalog.Source) map[string]*int64 {
 	if len(source.Gateways) == 0 {
 		return nil
 	}

@@ -2,7 +2,6 @@ package supervisor
 
 import (
 	"cmp"
-	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -75,15 +74,14 @@ func (s *Supervisor) consumingStatus(source *catalog.Source) *SourceStatus {
 }
 
 // Status joins this node's report on a data source with the others'.
-func (s *Supervisor) Status(ctx context.Context, source *catalog.Source, others []Report) SourceStatus {
-	depths := s.outlets.depths(ctx, source)
+func (s *Supervisor) Status(source *catalog.Source, others []Report) SourceStatus {
 	reports := []SourceReport{s.reportOn(source)}
 	for _, other := range others {
 		reports = append(reports, other[source.Name])
 	}
 	status := SourceStatus{Endpoints: []EndpointStatus{}}
 	for _, endpoint := range slices.Sorted(maps.Keys(source.Gateways)) {
-		status.Endpoints = append(status.Endpoints, EndpointStatus{Endpoint: endpoint, Gateway: source.Gateways[endpoint].Name, Depth: depths[endpoint]})
+		status.Endpoints = append(status.Endpoints, EndpointStatus{Endpoint: endpoint, Gateway: source.Gateways[endpoint].Name})
 	}
 	var nodes []string
 	for _, report := range reports {

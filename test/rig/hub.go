@@ -115,8 +115,14 @@ type Reply struct {
 // Call takes a route such as "GET /exchanges", and headers as name, value, name, value.
 func (h *Hub) Call(route, body string, headers ...string) Reply {
 	h.t.Helper()
+	return h.CallAt(api.Prefix, route, body, headers...)
+}
+
+// CallAt is Call under another prefix.
+func (h *Hub) CallAt(prefix, route, body string, headers ...string) Reply {
+	h.t.Helper()
 	method, path, _ := strings.Cut(route, " ")
-	request, err := http.NewRequest(method, h.URL+api.Prefix+path, strings.NewReader(body))
+	request, err := http.NewRequest(method, h.URL+prefix+path, strings.NewReader(body))
 	Check(h.t, err)
 	request.Header.Set("Authorization", "Bearer "+Token)
 	for i := 0; i < len(headers); i += 2 {

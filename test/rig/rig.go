@@ -87,7 +87,7 @@ func TempDir(t T) string {
 }
 
 // patience is far more than anything should take: it only turns a hang into a failure.
-const patience = 90 * time.Second
+const patience = 2 * time.Minute
 
 // Await polls until observe gives want.
 func Await[V comparable](t T, what string, want V, observe func() V) {

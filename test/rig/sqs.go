@@ -102,17 +102,24 @@ func (s *SQS) AwaitHeld(queue string, want int) {
 // Take waits for count messages and deletes them.
 func (s *SQS) Take(queue string, count int) (taken []types.Message) {
 	s.t.Helper()
-	Await(s.t, "the messages taken from "+queue, count, func() int {
-		output, err := s.ReceiveMessage(s.t.Context(), &sqs.ReceiveMessageInput{
-			QueueUrl: &queue, MaxNumberOfMessages: 10, MessageAttributeNames: []string{"All"}, MessageSystemAttributeNames: []types.MessageSystemAttributeName{"All"},
-		})
-		Check(s.t, err)
-		for _, message := range output.Messages {
-			_, err := s.DeleteMessage(s.t.Context(), &sqs.DeleteMessageInput{QueueUrl: &queue, ReceiptHandle: message.ReceiptHandle})
+	// Patience starts anew with each message: moto takes minutes over a few thousand.
+	for len(taken) < count {
+		var got []types.Message
+		Await(s.t, "another message from "+queue, true, func() bool {
+			output, err := s.ReceiveMessage(s.t.Context(), &sqs.ReceiveMessageInput{
+				QueueUrl: &queue, MaxNumberOfMessages: 10, MessageAttributeNames: []string{"All"}, MessageSystemAttributeNames: []types.MessageSystemAttributeName{"All"},
+			})
 			Check(s.t, err)
+			got = output.Messages
+			return len(got) > 0
+		})
+		input := &sqs.DeleteMessageBatchInput{QueueUrl: &queue}
+		for _, message := range got {
+			input.Entries = append(input.Entries, types.DeleteMessageBatchRequestEntry{Id: message.MessageId, ReceiptHandle: message.ReceiptHandle})
 		}
-		taken = append(taken, output.Messages...)
-		return len(taken)
-	})
+		_, err := s.DeleteMessageBatch(s.t.Context(), input)
+		Check(s.t, err)
+		taken = append(taken, got...)
+	}
 	return taken
 }

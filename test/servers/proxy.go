@@ -19,6 +19,8 @@ type Proxy struct {
 	links  map[*link]struct{}
 	closed bool
 
+	// lastWords is what a client must send for its connection to go silent.
+	lastWords atomic.Pointer[string]
 	// doomed is what a client must send for the reply to be lost.
 	doomed atomic.Pointer[[2][]byte]
 }
@@ -71,6 +73,9 @@ func (p *Proxy) Silence() {
 func (p *Proxy) LoseReplyTo(earlier, request string) {
 	p.doomed.Store(&[2][]byte{[]byte(earlier), []byte(request)})
 }
+
+// SilenceAfter passes on the next write that holds request, and then nothing on that connection.
+func (p *Proxy) SilenceAfter(request string) { p.lastWords.Store(&request) }
 
 // ReplyLost reports whether LoseReplyTo has had its effect.
 func (p *Proxy) ReplyLost() bool { return p.doomed.Load() == nil }
@@ -157,6 +162,9 @@ func (f faulty) Write(data []byte) (int, error) {
 	}
 	if f.to == f.client && f.doomed.Load() {
 		return 0, net.ErrClosed
+	}
+	if last := f.proxy.lastWords.Load(); last != nil && bytes.Contains(data, []byte(*last)) {
+		f.silent.Store(f.proxy.lastWords.CompareAndSwap(last, nil))
 	}
 	if wanted := f.proxy.doomed.Load(); wanted != nil && f.to == f.server {
 		if f.primed && bytes.Contains(data, wanted[1]) {

@@ -80,7 +80,7 @@ func check(count int, h history) (broken []string, summary string) {
 			cases[otherwise] = append(cases[otherwise], n)
 		}
 	}
-	routes, repeats := 0, 0
+	routes, repeats, ids := 0, 0, map[string]bool{}
 	for n := range count {
 		documents := h.documents[n]
 		require(len(documents) > 0, n, "promise 1: acknowledged, but never stored")
@@ -94,6 +94,10 @@ func check(count int, h history) (broken []string, summary string) {
 			}
 			routes, repeats = routes+1, repeats+max(len(arrived)-1, 0)
 			require(len(succeeded) == 1, n, "promise 3: not exactly one delivery succeeded")
+			for _, id := range succeeded {
+				require(!ids[id], n, "promise 4: sent under another message's id")
+				ids[id] = true
+			}
 			require(len(arrived) > 0, n, "promise 4: never arrived")
 			require(!slices.ContainsFunc(arrived, func(id string) bool { return !slices.Contains(succeeded, id) }), n, "promise 4: arrived under another id")
 		}

@@ -5,12 +5,14 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
+	"bitween/test/rig"
 	"bitween/test/servers"
 )
 
@@ -78,7 +80,11 @@ var clusterFaults = []fault{
 		w.toPostgres.LoseReplyTo(pick(random, "INSERT INTO dedupe_keys", "DELETE FROM work"), "commit")
 	}},
 	{"change settings", func(w *world, random *rand.Rand) {
-		pick(random, w.nodes...).try("/apply", w.config(100+random.IntN(2000), pick(random, "oneNode", "everyNode")), "")
+		config := w.config(100+random.IntN(2000), pick(random, "oneNode", "everyNode"))
+		rig.Await(w.t, "a node taking the change", true, func() bool {
+			w.pass(time.Millisecond)
+			return slices.ContainsFunc(w.nodes, func(n *node) bool { return n.try("/apply", config, "") })
+		})
 	}},
 }
 

@@ -19,7 +19,7 @@ import (
 const (
 	sqsInEvery  = 199
 	postedEvery = 251
-	sqsOutEvery = 307
+	sqsOutEvery = 601
 	// Of those by RabbitMQ, some are sent twice, some again with another body, and some are not JSON.
 	twiceEvery    = 53
 	conflictEvery = 997

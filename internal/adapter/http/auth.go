@@ -70,7 +70,7 @@ func explainToken(err error) error {
 		return exchange.Fail(exchange.Unauthorized, "oauth2: the token endpoint answered %d %.40s", refusal.Response.StatusCode, refusal.ErrorCode)
 	}
 	failure := explainTransport(err)
-	if failure.Message = "oauth2: " + failure.Message; failure.MayPass() {
+	if failure.Message = "oauth2: " + failure.Message; failure.Kind != exchange.Misconfigured {
 		failure.Kind = exchange.Unreachable
 	}
 	return failure

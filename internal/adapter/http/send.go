@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	nethttp "net/http"
+	"strconv"
 	"time"
 
 	"bitween/internal/adapter"
@@ -45,7 +46,7 @@ func (s *Settings) send(ctx context.Context, message *adapter.Outgoing) adapter.
 		s.forgetToken(request)
 	}
 	result := s.readResponse(response)
-	result.Err = judge(response.StatusCode)
+	result.Err = judge(response)
 	return result
 }
 
@@ -64,7 +65,7 @@ func (s *Settings) httpClient() (*nethttp.Client, error) {
 				DialContext:     (&net.Dialer{Control: adapter.GuardDial, Timeout: s.Timeout.Std()}).DialContext,
 				TLSClientConfig: config, TLSHandshakeTimeout: s.Timeout.Std(), ForceAttemptHTTP2: true,
 				HTTP2:               &nethttp.HTTP2Config{SendPingTimeout: 15 * time.Second},
-				MaxIdleConnsPerHost: parallel, IdleConnTimeout: 90 * time.Second,
+				MaxIdleConnsPerHost: 1000, IdleConnTimeout: 90 * time.Second,
 			},
 		}
 	}
@@ -84,19 +85,22 @@ func (s *Settings) readResponse(response *nethttp.Response) (result adapter.Resu
 	return result
 }
 
-func judge(status int) error {
-	kind, hint := exchange.Unacceptable, ""
-	switch {
-	case status/100 == 2:
+func judge(response *nethttp.Response) error {
+	status, hint := response.StatusCode, ""
+	switch status / 100 {
+	case 2:
 		return nil
-	case status == nethttp.StatusUnauthorized || status == nethttp.StatusForbidden:
-		kind = exchange.Unauthorized
-	case status == nethttp.StatusRequestTimeout || status == nethttp.StatusTooManyRequests || status/100 == 5:
-		kind = exchange.Refused
-	case status/100 == 3:
+	case 3:
 		hint = "; redirects are not followed, so set url to the final address"
 	}
-	return exchange.Fail(kind, "the receiver answered %d %s%s", status, nethttp.StatusText(status), hint).WithStatus(status)
+	failure := exchange.Fail(exchange.KindOfHTTPStatus(status), "the receiver answered %d %s%s", status, nethttp.StatusText(status), hint).WithStatus(status)
+	asked := response.Header.Get("Retry-After")
+	if seconds, err := strconv.ParseUint(asked, 10, 31); err == nil {
+		failure.RetryAfter = time.Duration(seconds) * time.Second
+	} else if at, err := nethttp.ParseTime(asked); err == nil {
+		failure.RetryAfter = time.Until(at)
+	}
+	return failure
 }
 
 func explainTransport(err error) *exchange.Failure {

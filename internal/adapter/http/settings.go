@@ -20,10 +20,8 @@ import (
 // Delivery sends one request for each message.
 var Delivery = adapter.Delivery{
 	NewSettings: func() adapter.Destination { return new(Settings) },
-	Batch:       1, Parallel: parallel,
+	Batch:       1, Parallel: 32,
 }
-
-const parallel = 32
 
 // Settings are a delivery's.
 type Settings struct {

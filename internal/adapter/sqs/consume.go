@@ -90,8 +90,8 @@ func (c *consumer) Receive(ctx context.Context, accept func(...adapter.Incoming)
 					case <-polling.Done():
 					}
 				}
-				if c.budget.Wait(polling) != nil || polling.Err() != nil {
-					break
+				if _ = c.budget.Wait(polling); polling.Err() != nil {
+					continue
 				}
 				messages, err := poll(polling)
 				if err != nil {

@@ -165,3 +165,12 @@ func validText(text string) bool {
 		return r < ' ' && r != '\t' && r != '\n' && r != '\r' || r == 0xFFFE || r == 0xFFFF
 	})
 }
+
+// Group implements adapter.Grouper. A setting that fails here fails the send too, and is reported there.
+func (s *SendSettings) Group(scope *expr.Scope) string {
+	if queueURL, _ := s.QueueURL.Render(scope); isFIFO(queueURL) {
+		group, _ := s.GroupID.Render(scope)
+		return group
+	}
+	return ""
+}

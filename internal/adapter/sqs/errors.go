@@ -1,6 +1,7 @@
 package sqs
 
 import (
+	"cmp"
 	"errors"
 	"net"
 	"net/http"
@@ -29,7 +30,7 @@ func explain(action string, err error) *exchange.Failure {
 	}
 	status := response.HTTPStatusCode()
 	failure := judge(action, answer.ErrorCode(), answer.ErrorMessage(), status < http.StatusInternalServerError)
-	return failure.WithStatus(status)
+	return failure.WithStatus(cmp.Or(failure.Status, status))
 }
 
 // judge goes by parts of a code, which SQS spells with and without a prefix such as AWS.SimpleQueueService.
@@ -42,7 +43,7 @@ func judge(action, code, message string, sendersFault bool) *exchange.Failure {
 	}
 	switch {
 	case has("throttl", "overlimit"):
-		return fail(exchange.Refused, "")
+		return fail(exchange.Refused, "").WithStatus(http.StatusTooManyRequests)
 	case has("kms"):
 		return fail(exchange.Unauthorized, "; check the queue's KMS key and the permissions on it")
 	case has("accessdenied"):

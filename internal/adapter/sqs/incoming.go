@@ -33,6 +33,9 @@ func (c *consumer) incoming(message *types.Message) adapter.Incoming {
 	for name, value := range message.Attributes {
 		in.BrokerHeaders.Set(name, value)
 	}
+	if isFIFO(c.queueURL) { // on a standard queue a group is only for fairness
+		in.Group = message.Attributes[string(types.MessageSystemAttributeNameMessageGroupId)]
+	}
 	if advice := c.cannotHide.Load(); advice != nil {
 		in.Advice = *advice
 	}

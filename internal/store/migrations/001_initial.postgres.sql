@@ -11,3 +11,7 @@ ALTER TABLE deliveries ALTER output SET STORAGE EXTERNAL;
 
 -- Every row here is soon deleted, so it needs vacuuming by count, not by share.
 ALTER TABLE work SET (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 10000, autovacuum_vacuum_cost_delay = 0, vacuum_truncate = false);
+ALTER TABLE order_heads SET (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 10000, vacuum_truncate = false);
+
+-- Every search reads a little of every filter, so they stay in their rows.
+ALTER TABLE search_blocks ALTER bloom SET STORAGE PLAIN;

@@ -25,6 +25,11 @@ CREATE TABLE documents (
     properties       TEXT, -- &name=value&name=value&, percent-encoded
     error            TEXT,
     notes            TEXT,
+    partner          TEXT,
+    journey          BIGINT, -- the first document of its journey, unless that is itself
+    parent           BIGINT,
+    retry_of         BIGINT,
+    depth            BIGINT,
     gateway          TEXT,
     data_source      TEXT,
     endpoint         TEXT,
@@ -34,6 +39,17 @@ CREATE TABLE documents (
     size             BIGINT NOT NULL,
     body             BYTEA NOT NULL
 );
+CREATE INDEX documents_of_journey ON documents (journey) WHERE journey IS NOT NULL;
+CREATE UNIQUE INDEX documents_routed_again_once ON documents (retry_of) WHERE retry_of IS NOT NULL;
+
+-- A body that a delivery takes in place of its document's: a response, or an edited one.
+CREATE TABLE inputs (
+    id           BIGINT PRIMARY KEY,
+    document     BIGINT NOT NULL,
+    content_type TEXT,
+    body         BYTEA NOT NULL
+);
+CREATE INDEX inputs_of_document ON inputs (document);
 
 CREATE TABLE deliveries (
     id             BIGINT PRIMARY KEY,
@@ -45,11 +61,15 @@ CREATE TABLE deliveries (
     retry_of       BIGINT,
     attempt        BIGINT NOT NULL,
     undecided      BIGINT NOT NULL,
+    partner        TEXT,
+    parent         BIGINT,
+    input          BIGINT,
+    depth          BIGINT,
     status         TEXT NOT NULL,
     finished_at    BIGINT NOT NULL,
     failure        TEXT,
     notes          TEXT,
-    passed_through BIGINT NOT NULL, -- the output is the document's body
+    passed_through BIGINT NOT NULL, -- the output is the input
     output_type    TEXT,
     response_type  TEXT,
     response       BYTEA,
@@ -68,14 +88,75 @@ CREATE TABLE work (
     retry_of     BIGINT,
     attempt      BIGINT NOT NULL,
     undecided    BIGINT NOT NULL,
+    partner      TEXT,
+    parent       BIGINT,
+    input        BIGINT,
+    depth        BIGINT,
+    order_key    BIGINT,
+    sequence     BIGINT, -- set while it waits for others of its order key
     sent_digest  BIGINT,
     due_at       BIGINT, -- NULL while a paused gateway holds it
     owner        BIGINT -- the run that has it in memory
 );
--- All are partial, so work that goes straight from intake to delivery touches none.
-CREATE INDEX work_waiting ON work (subscription, due_at, id) WHERE owner IS NULL;
+CREATE INDEX work_of_document ON work (document);
+-- These are partial, so work that goes straight from intake to delivery touches none.
+CREATE INDEX work_waiting ON work (subscription, due_at, id) WHERE owner IS NULL AND sequence IS NULL;
+CREATE INDEX work_in_order ON work (order_key, sequence) WHERE sequence IS NOT NULL;
 CREATE INDEX work_paused ON work (gateway) WHERE due_at IS NULL;
 CREATE UNIQUE INDEX work_one_retry_per_chain ON work (chain) WHERE attempt > 1;
+
+-- See order.go.
+CREATE TABLE order_heads (
+    order_key BIGINT PRIMARY KEY,
+    chain     BIGINT,
+    tail      BIGINT NOT NULL -- the last sequence given out
+);
+
+-- The exchanges and parked messages that need attention.
+CREATE TABLE attention (
+    id        BIGINT PRIMARY KEY,
+    document  BIGINT, -- NULL for a parked message
+    order_key BIGINT,
+    alerted   BIGINT NOT NULL DEFAULT 0
+);
+CREATE INDEX attention_of_document ON attention (document);
+CREATE INDEX attention_unalerted ON attention (id) WHERE alerted = 0;
+
+-- See index.go.
+CREATE TABLE search_blocks (
+    id      BIGINT PRIMARY KEY,
+    low     BIGINT NOT NULL,
+    high    BIGINT NOT NULL,
+    is_full BIGINT NOT NULL,
+    bloom   BYTEA
+);
+CREATE INDEX search_blocks_unindexed ON search_blocks (id) WHERE bloom IS NULL;
+
+CREATE TABLE jobs (
+    id          BIGINT PRIMARY KEY,
+    action      TEXT NOT NULL,
+    description TEXT,
+    total       BIGINT NOT NULL,
+    allowed     BIGINT NOT NULL DEFAULT 0,
+    done        BIGINT NOT NULL DEFAULT 0,
+    reached     BIGINT NOT NULL DEFAULT 0, -- the last exchange that it has done
+    cancelled   BIGINT NOT NULL DEFAULT 0
+);
+
+CREATE TABLE job_items (
+    job         BIGINT NOT NULL,
+    exchange    BIGINT NOT NULL,
+    is_document BIGINT NOT NULL,
+    result      BIGINT,
+    PRIMARY KEY (job, exchange)
+);
+
+CREATE TABLE partner_keys (
+    id      BIGINT PRIMARY KEY,
+    partner TEXT NOT NULL,
+    hint    TEXT NOT NULL,
+    hash    BYTEA NOT NULL UNIQUE
+);
 
 CREATE TABLE parked (
     id             BIGINT PRIMARY KEY,
@@ -101,7 +182,7 @@ CREATE TABLE runs (
     id         BIGINT PRIMARY KEY,
     node       TEXT NOT NULL,
     slot       BIGINT NOT NULL, -- its part of every id that it makes
-    leaving    BIGINT NOT NULL DEFAULT 0,
+    leaving    BIGINT NOT NULL DEFAULT 1, -- also until it has joined
     started_at BIGINT NOT NULL,
     seen_at    BIGINT NOT NULL,
     report     BYTEA -- how its data sources are doing

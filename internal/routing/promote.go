@@ -1,4 +1,4 @@
-package intake
+package routing
 
 import (
 	"fmt"

@@ -1,0 +1,179 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"bitween/internal/exchange"
+)
+
+// eligible narrows a search to what an action can be done to, with one attempt of each chain.
+func eligible(action exchange.Action, on shelf) string {
+	switch {
+	case on == pendingShelf:
+		return ""
+	case action == exchange.ActionDismiss:
+		return "x.id IN (SELECT id FROM attention)"
+	case action == exchange.ActionReplay && on == deliveryShelf:
+		return "x.status = 'succeeded'"
+	case action == exchange.ActionRetry && on == deliveryShelf:
+		return "x.status IN ('failed', 'rejected') AND NOT EXISTS (SELECT 1 FROM deliveries later WHERE later.document = x.document AND later.chain = x.chain AND later.attempt > x.attempt)"
+	case action == exchange.ActionRetry:
+		return "x.status <> 'routed' AND NOT EXISTS (SELECT 1 FROM documents later WHERE later.retry_of = x.id)"
+	}
+	return ""
+}
+
+// CountJob notes exactly which exchanges a job will touch. It touches none until it is allowed to.
+func (s *Store) CountJob(ctx context.Context, action exchange.Action, f exchange.Filter, description string) (exchange.ID, error) {
+	id := s.NewID()
+	var items []any
+	err := s.db.read(ctx, func(r reader) error {
+		return s.eachSelection(r, f, exchange.ID{}, func(q *selection) (bool, error) {
+			condition := eligible(action, q.shelf)
+			if condition == "" {
+				return true, nil
+			}
+			q.where(condition)
+			var found int64
+			err := scanEach(r, q.sql("x.id"), q.args, []any{&found}, func() { items = append(items, id.Number, found, flag(q.shelf == documentShelf)) })
+			return true, err
+		})
+	})
+	// In many transactions, so as not to hold up intake. The job exists only once it has them all.
+	itemsTable := newTable("job_items", "job, exchange, is_document")
+	for some := range slices.Chunk(items, 5000*len(itemsTable.columns)) {
+		if err == nil {
+			err = s.db.write(ctx, func(w writer) error { return w.insert(itemsTable, some) })
+		}
+	}
+	if err == nil {
+		_, err = s.execute(ctx, `INSERT INTO jobs (id, action, description, total) VALUES (?, ?, ?, ?)`, id.Number, string(action), text(description), len(items)/len(itemsTable.columns))
+	}
+	return id, err
+}
+
+const jobColumns = "id, action, description, total, allowed, done, cancelled"
+
+func (s *Store) jobTargets(j *exchange.Job) []any {
+	return []any{s.intoID(&j.ID), intoText(&j.Action), intoText(&j.Description), &j.Total, &j.Allowed, &j.Done, intoFlag(&j.Cancelled)}
+}
+
+// ListJobs returns a page of jobs, newest first, without their results.
+func (s *Store) ListJobs(ctx context.Context, page exchange.Page) (jobs []exchange.Job, err error) {
+	err = s.db.read(ctx, func(r reader) error {
+		var job exchange.Job
+		return scanEach(r, `SELECT `+jobColumns+` FROM jobs WHERE id < ? ORDER BY id DESC LIMIT ?`,
+			[]any{cmp.Or(page.Before.Number, math.MaxInt64), page.Limit}, s.jobTargets(&job), func() { jobs = append(jobs, job) })
+	})
+	return jobs, err
+}
+
+// GetJob returns a job with the statuses of the exchanges that it has made.
+func (s *Store) GetJob(ctx context.Context, id exchange.ID) (job exchange.Job, err error) {
+	job.Results = map[exchange.Status]int64{}
+	err = s.db.read(ctx, func(r reader) error {
+		var status exchange.Status
+		var count int64
+		return errors.Join(
+			scanOne(r, `SELECT `+jobColumns+` FROM jobs WHERE id = ?`, []any{s.numberOf(id)}, s.jobTargets(&job)...),
+			scanEach(r, `SELECT coalesce(x.status, d.status, 'pending'), count(*) FROM job_items i LEFT JOIN deliveries x ON x.id = i.result LEFT JOIN documents d ON d.id = i.result
+				WHERE i.job = ? AND i.result IS NOT NULL AND (x.id IS NOT NULL OR d.id IS NOT NULL OR EXISTS (SELECT 1 FROM work WHERE id = i.result)) GROUP BY 1`,
+				[]any{s.numberOf(id)}, []any{intoText(&status), &count}, func() { job.Results[status] = count }))
+	})
+	return job, err
+}
+
+// AllowJob lets a job touch so many more of its exchanges.
+func (s *Store) AllowJob(ctx context.Context, id exchange.ID, more int64) error {
+	return s.changeJob(ctx, id, `allowed = CASE WHEN total - allowed < ? THEN total ELSE allowed + ? END`, more, more)
+}
+
+// CancelJob stops a job for good. What it has already started goes on.
+func (s *Store) CancelJob(ctx context.Context, id exchange.ID) error {
+	return s.changeJob(ctx, id, `cancelled = CASE WHEN done < total THEN 1 ELSE 0 END`)
+}
+
+func (s *Store) changeJob(ctx context.Context, id exchange.ID, change string, args ...any) error {
+	changed, err := s.execute(ctx, `UPDATE jobs SET `+change+` WHERE id = ? AND cancelled = 0`, append(args, s.numberOf(id))...)
+	if err == nil && changed == 0 {
+		return wrongState("there is no such job, or it was cancelled")
+	}
+	return err
+}
+
+// AdvanceJob does the next few items of a job that is allowed more, in one
+// transaction with its progress, and reports whether there was such a job. A
+// document is given to again, which returns nil if it cannot be routed.
+func (s *Store) AdvanceJob(ctx context.Context, again func(*exchange.Document) *exchange.Arrival) (bool, error) {
+	const step = 100
+	// Whichever has done least, so that a trial does not wait for a long job.
+	ids, err := readColumn[int64](ctx, s, `SELECT id FROM jobs WHERE done < allowed AND cancelled = 0 ORDER BY done LIMIT 1`)
+	if err != nil || len(ids) == 0 {
+		return false, err
+	}
+	return true, s.add(ctx, func(w writer, added *additions) error {
+		var job exchange.Job
+		var reached int64
+		err := scanOne(w, `SELECT `+jobColumns+`, reached FROM jobs WHERE id = ?`+s.db.locking("FOR UPDATE"), []any{ids[0]}, append(s.jobTargets(&job), &reached)...)
+		if err != nil || job.Cancelled || job.Done >= job.Allowed {
+			return err
+		}
+		var items []jobItem
+		var item jobItem
+		err = scanEach(w, `SELECT exchange, is_document FROM job_items WHERE job = ? AND exchange > ? ORDER BY exchange LIMIT ?`,
+			[]any{ids[0], reached, min(step, job.Allowed-job.Done)}, []any{&item.exchange, intoFlag(&item.isDocument)}, func() { items = append(items, item) })
+		if err != nil || len(items) == 0 { // retention has taken them
+			_, failed := w.exec(`UPDATE jobs SET cancelled = 1 WHERE id = ?`, ids[0])
+			return cmp.Or(err, failed)
+		}
+		for _, item := range items {
+			result, err := s.doItem(w, added, job.Action, item, again)
+			if errors.Is(err, exchange.ErrWrongState) || errors.Is(err, exchange.ErrNotFound) || err == nil && result.IsZero() {
+				continue // it has changed since it was counted, or makes no exchange
+			}
+			if err == nil {
+				_, err = w.exec(`UPDATE job_items SET result = ? WHERE job = ? AND exchange = ?`, result.Number, ids[0], item.exchange)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		_, err = w.exec(`UPDATE jobs SET done = done + ?, reached = ? WHERE id = ?`, len(items), item.exchange, ids[0])
+		return err
+	})
+}
+
+type jobItem struct {
+	exchange   int64
+	isDocument bool
+}
+
+func (s *Store) doItem(w writer, added *additions, action exchange.Action, item jobItem, again func(*exchange.Document) *exchange.Arrival) (exchange.ID, error) {
+	switch {
+	case action == exchange.ActionDismiss:
+		return exchange.ID{}, s.dismiss(w, item.exchange)
+	case action == exchange.ActionReplay:
+		attempt, err := s.replay(w, added, item.exchange)
+		return attempt.ID, err
+	case !item.isDocument:
+		attempt, err := s.retry(w, added, item.exchange, nil)
+		return attempt.ID, err
+	}
+	var old exchange.Document
+	if err := scanOne(w, `SELECT `+documentColumns+`, body FROM documents WHERE id = ?`, []any{item.exchange}, append(s.documentTargets(&old, new(int64)), &old.Body)...); err != nil {
+		return exchange.ID{}, err
+	}
+	arrival := again(&old)
+	if arrival == nil {
+		return exchange.ID{}, nil
+	}
+	if replaced, err := s.replace(w, arrival); err != nil || !replaced {
+		return exchange.ID{}, err
+	}
+	added.addArrival(arrival)
+	return arrival.Document.ID, nil
+}

@@ -1,0 +1,74 @@
+package store
+
+import (
+	"maps"
+	"slices"
+
+	"bitween/internal/exchange"
+)
+
+// Order is kept by a row in order_heads for each key that has work. It names
+// the one chain that may run; the others wait in work with a sequence. The row
+// is also the key's lock, so a key cannot be let go just as more work joins it.
+
+var orderHeadsTable = table{
+	name: "order_heads", columns: []string{"order_key", "chain", "tail"},
+	onConflict: `ON CONFLICT (order_key) DO UPDATE SET tail = order_heads.tail + excluded.tail`,
+}
+
+// queueByKey gives a Sequence to each new chain that has to wait.
+func (s *Store) queueByKey(w writer, work []*exchange.Work) error {
+	queues := map[int64][]*exchange.Work{}
+	for _, one := range work {
+		if key := int64(one.OrderKey); key != 0 && one.Number == 1 {
+			queues[key] = append(queues[key], one)
+		}
+	}
+	if len(queues) == 0 {
+		return nil
+	}
+	keys := slices.Sorted(maps.Keys(queues)) // so that nodes lock them in one order
+	var values []any
+	for _, key := range keys {
+		values = append(values, key, queues[key][0].Chain.Number, int64(len(queues[key])))
+	}
+	if err := w.insert(orderHeadsTable, values); err != nil {
+		return err
+	}
+	among, list := s.db.oneOf("order_key", keys)
+	var key, head, tail int64
+	return scanEach(w, `SELECT order_key, chain, tail FROM order_heads WHERE `+among, []any{list}, []any{&key, &head, &tail}, func() {
+		for i, one := range queues[key] {
+			if one.Sequence = tail - int64(len(queues[key])-1-i); one.Chain.Number == head {
+				one.Sequence = 0
+			}
+		}
+	})
+}
+
+// passOn gives each key to the next chain that waits for it, if one of the chains that have ended has it.
+func (s *Store) passOn(w writer, ended []exchange.Attempt) error {
+	var keys, chains []int64
+	for _, attempt := range ended {
+		if attempt.OrderKey != 0 {
+			keys, chains = append(keys, int64(attempt.OrderKey)), append(chains, attempt.Chain.Number)
+		}
+	}
+	if len(keys) == 0 {
+		return nil
+	}
+	amongKeys, keyList := s.db.oneOf("order_key", keys)
+	amongChains, chainList := s.db.oneOf("chain", chains)
+	freed, err := scanColumn[int64](w, `SELECT order_key FROM order_heads WHERE `+amongKeys+` AND `+amongChains+` ORDER BY order_key`+s.db.locking("FOR UPDATE"), keyList, chainList)
+	among, list := s.db.oneOf("order_key", freed)
+	for _, statement := range []string{
+		`UPDATE order_heads SET chain = (SELECT id FROM work WHERE work.order_key = order_heads.order_key AND sequence IS NOT NULL ORDER BY sequence LIMIT 1) WHERE ` + among,
+		`UPDATE work SET sequence = NULL WHERE id IN (SELECT chain FROM order_heads WHERE ` + among + `)`,
+		`DELETE FROM order_heads WHERE chain IS NULL AND ` + among,
+	} {
+		if err == nil {
+			_, err = w.exec(statement, list)
+		}
+	}
+	return err
+}
