@@ -35,6 +35,11 @@ subscriptions:
 	replay := rig.Fetch[api.Exchange](hub, "POST /exchanges/"+out.ID+"/replay", "")
 	hub.AwaitCount("status=succeeded&journey="+document.ID, 6)
 	require.Equal(t, replay.ID, carrier.all()[2].Header.Get("Idempotency-Key"), "a replay has an id of its own")
+	require.EqualValues(t, 2, rig.Fetch[api.Job](hub, "POST /jobs?action=replay", "").Count, "only first steps, since the others follow")
+
+	hub.Apply(httpConfig("maxResponseSize: 5B, url: "+carrier.URL, "next: record"))
+	hub.Post("order", `{"n":3}`)
+	require.Contains(t, hub.AwaitFirst("status=failed&subscription=out").Error, "cut at maxResponseSize")
 }
 
 func TestLoopsAreRefusedOrCapped(t *testing.T) {

@@ -66,7 +66,8 @@ subscriptions:
 	}
 	hub.AwaitCount("status=failed", 98)
 	hub.Apply(fmt.Sprintf(config, ". >= 0", ".", dead.URL, alive.URL))
-	require.Regexp(t, `State +finished\nCount +99\n`, hub.CLI("exchange", "retry", "--yes"))
+	require.Regexp(t, `State +finished\nCount +98\n`, hub.CLI("exchange", "retry", "--yes"))
+	hub.CLI("exchange", "retry", "--status", "unrouted", "--yes")
 	hub.AwaitCount("status=succeeded", 50)
 }
 

@@ -42,7 +42,7 @@ func TestHTTPRequest(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, verifier.Verify([]byte(body), request.Header))
 	require.Equal(t, strings.Repeat("r", 1024), hub.Call("GET /exchanges/"+delivery.ID+"/response", "").Body)
-	require.Equal(t, []string{"the response was cut at 1KiB"}, delivery.Notes)
+	require.Equal(t, []string{"the response was cut at maxResponseSize, 1KiB"}, delivery.Notes)
 
 	hub.Post("order", `{"id": "..", "n": 2}`)
 	require.Contains(t, hub.AwaitFirst("status=failed&property=n:2").Error, "another path")

@@ -62,8 +62,11 @@ func TestKeyWaitsForAHeadThatFailedForGood(t *testing.T) {
 	require.Equal(t, a.ID, hub.AwaitFirst("waiting=true&property=n:2").WaitsFor)
 	require.EqualValues(t, 2, subscriptionStatus(hub).Waiting)
 
+	second := hub.AwaitFirst("waiting=true&property=n:2")
+	hub.CLI("exchange", "cancel", second.ID)
+	hub.CLI("exchange", "retry", second.ID) // which must not let it jump the queue
 	hub.CLI("exchange", "retry", a.ID)
-	hub.AwaitCount("status=failed", 3)
+	hub.AwaitCount("status=failed", 4)
 	require.Equal(t, 2, hub.Count("waiting=true"))
 	hub.Call("POST /exchanges/"+a.ID+"/retry", `{"n":1}`)
 	hub.AwaitCount("status=succeeded", 4)

@@ -3,6 +3,7 @@ package test
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -149,4 +150,34 @@ func TestConcurrencyAndRateHoldAcrossNodes(t *testing.T) {
 	post()
 	nodes[0].AwaitCount("status=succeeded", 80)
 	require.Greater(t, time.Since(start), 1800*time.Millisecond)
+}
+
+func TestRunOfBadMessagesDoesNotPassForAnOutage(t *testing.T) {
+	t.Parallel()
+	rc := newReceiver(t, func(_ int, w http.ResponseWriter, r received) {
+		if r.body == "0" {
+			w.WriteHeader(http.StatusBadGateway)
+		}
+	})
+	hub := startHub(t, httpConfig("url: "+rc.URL, "concurrency: 1, paused: true"))
+	for _, body := range slices.Concat(slices.Repeat([]string{"0"}, 40), []string{"1", "2", "3"}) {
+		hub.Post("order", body)
+	}
+	hub.CLI("subscription", "resume", "out")
+	hub.AwaitCount("status=succeeded", 3)
+}
+
+func TestHoldHonoursRetryAfterUnderARateLimit(t *testing.T) {
+	t.Parallel()
+	rc := newReceiver(t, func(_ int, w http.ResponseWriter, _ received) {
+		w.Header().Set("Retry-After", "600")
+		w.WriteHeader(http.StatusTooManyRequests)
+	})
+	hub := startHub(t, httpConfig("url: "+rc.URL, "rateLimit: 20/s, concurrency: 1"))
+	for range 10 {
+		hub.Post("order", `{}`)
+	}
+	rig.Await(t, "the state", "held", func() string { return subscriptionStatus(hub).State })
+	time.Sleep(2 * time.Second)
+	require.Len(t, rc.all(), 5)
 }

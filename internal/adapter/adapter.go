@@ -156,6 +156,8 @@ type Result struct {
 	Err error
 	// Response is the receipt, or whatever else the destination answered.
 	Response *exchange.File
+	// Incomplete says why Response is not all of it. That is a failure only if something is to read it.
+	Incomplete *exchange.Failure
 	// Notes tell of what was left out without failing the message.
 	Notes []string
 }

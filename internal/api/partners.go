@@ -150,12 +150,14 @@ func (s *Server) limiter(gateway *catalog.APIGateway, partner string) *rate.Limi
 func (s *Server) respond(ctx context.Context, gateway *catalog.APIGateway, accepted Accepted, patience time.Duration) (*partnerReply, error) {
 	body, _ := json.Marshal(accepted)
 	reply := &partnerReply{http.StatusAccepted, "application/json", sandbox, PartnerPrefix + "/exchanges/" + accepted.ID, body}
-	filter := exchange.Filter{Journey: ByID{accepted.ID}.id(), Subscription: gateway.RespondWith, Partner: partnerOf(ctx)}
+	filter := exchange.Filter{Journey: ByID{accepted.ID}.id(), Subscription: gateway.RespondWith}
 	deadline, looks := time.Now().Add(patience), backoff.Curve{Initial: time.Millisecond, Max: 100 * time.Millisecond}
 	for look := 1; gateway.RespondWith != ""; look++ {
 		// Asked first: once nothing is pending, what follows is final.
 		pending, err := s.Store.Count(ctx, exchange.Filter{Journey: filter.Journey, Status: exchange.Pending})
-		latest, otherErr := s.Store.List(ctx, filter, exchange.Page{Limit: 1})
+		latest, otherErr := s.Store.List(ctx, filter, exchange.Page{Limit: 100})
+		// A run for another partner is theirs; one after publishAs is for nobody in particular.
+		latest = slices.DeleteFunc(latest, func(r exchange.Record) bool { return r.Delivery.Partner != "" && r.Delivery.Partner != partnerOf(ctx) })
 		switch {
 		case err != nil || otherErr != nil:
 			return reply, nil //nolint:nilerr // the document is stored, which is what 202 says

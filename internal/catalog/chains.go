@@ -17,10 +17,11 @@ func (c *compiler) checkChains() {
 		state[name] = onPath
 		target := c.plan.Subscriptions[name]
 		for _, step := range c.certainSteps(target) {
-			if state[step.subscription] == onPath {
+			switch state[step.subscription] {
+			case onPath:
 				loop := slices.Concat(path[slices.Index(path, step.subscription):], []string{step.subscription})
 				c.report(target, step.field, "makes a loop: %s", strings.Join(loop, " → "))
-			} else if state[step.subscription] == 0 {
+			case 0:
 				visit(append(slices.Clone(path), step.subscription))
 			}
 		}

@@ -106,7 +106,7 @@ func (c *compiler) addSource(d *DataSource) {
 }
 
 func (c *compiler) addSubscription(s *Subscription) {
-	target := &Target{Subscription: s, Writer: format.Named(s.Format)}
+	target := &Target{Subscription: s, Writer: format.Named(s.Format), PassesResponseOn: s.Next != "" || s.PublishAs != ""}
 	c.plan.Subscriptions[s.Name] = target
 	lookUp(c, c.plan.Types, InformationTypes.Noun, s.InformationType, s, "informationType")
 	lookUp(c, c.plan.Types, InformationTypes.Noun, s.PublishAs, s, "publishAs")

@@ -40,7 +40,9 @@ func (c *compiler) checkAPIGateway(g *Gateway) {
 	for i, partner := range g.API.Partners {
 		lookUp(c, c.plan.partners, Partners.Noun, partner, g, fmt.Sprintf("partners[%d]", i))
 	}
-	lookUp(c, c.plan.Subscriptions, Subscriptions.Noun, g.API.RespondWith, g, "respondWith")
+	if target, ok := lookUp(c, c.plan.Subscriptions, Subscriptions.Noun, g.API.RespondWith, g, "respondWith"); ok {
+		target.PassesResponseOn = true
+	}
 }
 
 func (c *compiler) addBusGateway(g *Gateway) {

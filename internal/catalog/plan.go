@@ -82,6 +82,8 @@ type Target struct {
 	*Subscription
 	Writer format.Format
 	Policy *RetryPolicy
+	// PassesResponseOn is set if a next step or a partner reads its response.
+	PassesResponseOn bool
 	// Destination is nil, and Adapter zero, without a delivery.
 	Adapter     adapter.Delivery
 	Destination adapter.Destination

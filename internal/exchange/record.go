@@ -71,10 +71,20 @@ type Page struct {
 // Outcome is a finished attempt, with what follows it.
 type Outcome struct {
 	Delivery
-	Retry *Work
+	// Postponed is no result: the destination is down, so the attempt stays owed and goes to the back.
+	Postponed bool
+	Retry     *Work
 	// Next and Published follow a success, and are committed with it.
 	Next      *Step
 	Published *Arrival
+}
+
+// Want asks for a subscription's work that is due: at most Count attempts, and no
+// more once their inputs add up to Bytes. The longest due come first, or else the Newest.
+type Want struct {
+	Subscription string
+	Count, Bytes int
+	Newest       bool
 }
 
 // Claim is work that this run has taken from the store, with its document.

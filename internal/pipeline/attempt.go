@@ -52,9 +52,8 @@ const (
 )
 
 // run maps and sends a batch, and passes the results on to be recorded. It
-// returns the jobs that it has not begun, if mapping is slow or its outputs
-// large, and those that failed because the destination is down.
-func (p *Pipeline) run(l *lane, jobs []*job) (untouched, excused []*job) {
+// returns the jobs that it has not begun, if mapping is slow or its outputs large.
+func (p *Pipeline) run(l *lane, jobs []*job) (untouched []*job) {
 	plan := p.catalog.Plan()
 	target := plan.Subscriptions[l.subscription]
 	toSend, messages := make([]*job, 0, len(jobs)), make([]adapter.Outgoing, 0, len(jobs))
@@ -73,34 +72,36 @@ func (p *Pipeline) run(l *lane, jobs []*job) (untouched, excused []*job) {
 			toSend, messages, bytes = append(toSend, j), append(messages, j.outgoing()), bytes+j.resultSize()
 		}
 	}
-	done, excused := p.takeResults(l, toSend, p.send(target, messages))
+	done := p.takeResults(l, target, toSend, p.send(target, messages))
 	for _, j := range done {
-		p.conclude(j, plan)
+		if !j.outcome.Postponed {
+			p.conclude(j, plan)
+		}
 	}
 	p.finished.Put(done...)
-	return jobs, excused
+	return jobs
 }
 
-func (p *Pipeline) takeResults(l *lane, jobs []*job, results []adapter.Result) (done, excused []*job) {
+func (p *Pipeline) takeResults(l *lane, target *catalog.Target, jobs []*job, results []adapter.Result) (done []*job) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	done = jobs[:0]
 	for i, result := range results {
-		j := jobs[i]
-		if j.outcome.Failure, j.outcome.Response, j.outcome.Notes = nil, result.Response, result.Notes; result.Err != nil {
-			j.outcome.Failure = exchange.AsFailure(result.Err, exchange.Unconfirmed)
+		if result.Err != nil && p.sending.Err() != nil {
+			continue // cut short by shutting down, it has not failed: it stays owed
 		}
-		switch {
-		case result.Err != nil && p.sending.Err() != nil:
-			// Cut short by shutting down, it has not failed: it stays owed.
-		case l.judge(j.outcome.Chain, j.outcome.Failure):
-			j.outcome.Delivery = exchange.Delivery{Attempt: j.outcome.Attempt}
-			excused = append(excused, j)
-		default:
-			done = append(done, j)
+		outcome := &jobs[i].outcome
+		if outcome.Response, outcome.Notes = result.Response, result.Notes; result.Err != nil {
+			outcome.Failure = exchange.AsFailure(result.Err, exchange.Unconfirmed)
+		}
+		outcome.Postponed, done = l.judge(outcome.Chain, outcome.Failure), append(done, jobs[i])
+		if outcome.Failure == nil && result.Incomplete != nil && target.PassesResponseOn {
+			outcome.Failure = result.Incomplete
+		} else if result.Incomplete != nil {
+			outcome.Notes = append(outcome.Notes, result.Incomplete.Message)
 		}
 	}
-	return done, excused
+	return done
 }
 
 // decide runs again what failed before the commit.

@@ -8,15 +8,15 @@ import (
 	"bitween/internal/exchange"
 )
 
-// breaker notices that a destination is down. Its lane then keeps its work and
-// sends one probe at a time, and a probe that fails is no attempt.
+// breaker notices that a destination is down. Its lane then leaves its work in
+// the store and takes one probe at a time, and a probe that fails is no attempt.
 type breaker struct {
-	// The unbroken run of the destination's failures, and the chains that they were of.
-	failures int
-	chains   map[exchange.ID]bool
+	// chains are those in the unbroken run of the destination's failures.
+	chains map[exchange.ID]bool
 
-	hold   *Hold
-	probes int
+	hold    *Hold
+	probes  int
+	probeAt time.Time
 }
 
 // Hold is a subscription's wait for its destination.
@@ -25,9 +25,8 @@ type Hold struct {
 	LastError string    `json:"lastError"`
 }
 
-// One message that a receiver keeps answering with 503 is not an outage, so it
-// takes several, or many more failures than a policy usually allows.
-const chainsToHold, failuresToHold = 5, 20
+// chainsToHold is more than one, since a message that a receiver keeps answering with 503 is not an outage.
+const chainsToHold = 5
 
 var probing = backoff.Curve{Initial: time.Second, Max: 15 * time.Second}
 
@@ -40,7 +39,6 @@ func (l *lane) judge(chain exchange.ID, failure *exchange.Failure) (excused bool
 	if failure == nil || !failure.IsTheDestinations() {
 		if b.hold != nil {
 			slog.Info("the destination is back", "subscription", l.subscription)
-			l.notBefore = time.Time{}
 		}
 		*b = breaker{}
 		return false
@@ -49,27 +47,22 @@ func (l *lane) judge(chain exchange.ID, failure *exchange.Failure) (excused bool
 		b.chains = map[exchange.ID]bool{}
 	}
 	if b.hold == nil {
-		b.failures, b.chains[chain] = b.failures+1, true
-		if len(b.chains) < chainsToHold && b.failures < failuresToHold {
+		if b.chains[chain] = true; len(b.chains) < chainsToHold {
 			return false
 		}
 		b.hold = &Hold{Since: time.Now().UTC()}
 		slog.Warn("the destination is down; holding its work", "subscription", l.subscription, "kind", failure.Kind)
 	}
 	b.hold.LastError = failure.Message
-	if now := time.Now(); !l.notBefore.After(now) {
+	if now := time.Now(); !b.probeAt.After(now) {
 		b.probes++
-		l.notBefore = now.Add(max(probing.Delay(b.probes), min(failure.RetryAfter, time.Hour)))
+		b.probeAt = now.Add(max(probing.Delay(b.probes), min(failure.RetryAfter, time.Hour)))
 	}
 	return true
 }
 
 // probeNow is for when someone may have mended the cause.
-func (l *lane) probeNow() {
-	if l.breaker.hold != nil {
-		l.notBefore, l.breaker.probes = time.Time{}, 0
-	}
-}
+func (l *lane) probeNow() { l.breaker.probeAt, l.breaker.probes = time.Time{}, 0 }
 
 // Holds returns this node's holds, by subscription.
 func (p *Pipeline) Holds() map[string]Hold {
@@ -77,7 +70,7 @@ func (p *Pipeline) Holds() map[string]Hold {
 	defer p.mu.Unlock()
 	holds := map[string]Hold{}
 	for name, l := range p.lanes {
-		if l.breaker.hold != nil && l.count > 0 {
+		if l.breaker.hold != nil && p.place.Of > 0 {
 			holds[name] = *l.breaker.hold
 		}
 	}

@@ -28,7 +28,7 @@ func (p *Pipeline) Reserve(offers []Offer) {
 	deadline := time.Now().Add(catchUpTime)
 	for _, offer := range offers {
 		l := p.lane(offer.Work.Subscription)
-		if offer.Work.Due.IsZero() || !l.active {
+		if offer.Work.Due.IsZero() || !l.active || l.breaker.hold != nil {
 			continue
 		}
 		if !l.behind && !p.hasRoom(l, 0) && l.senders > 0 && l.window == laneJobs {

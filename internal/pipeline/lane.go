@@ -19,7 +19,9 @@ type lane struct {
 	count, weight int
 	pace
 	breaker breaker
-	// notBefore holds back the next send, for a rate limit or between probes.
+	// probing is set from claiming a probe until it is sent.
+	probing bool
+	// notBefore holds back the next send, for a rate limit.
 	notBefore time.Time
 	ready     []*job
 	senders   int
@@ -110,10 +112,10 @@ func (p *Pipeline) release(jobs []*job) {
 			touched[l] = true
 			l.expect(work.Due)
 		}
-		if j.outcome.OrderKey != 0 {
-			j.lane.expect(j.outcome.Finished) // the next of its key
+		if j.outcome.OrderKey != 0 || j.outcome.Postponed {
+			j.lane.expect(time.Now()) // the next of its key, or itself
 		}
-		if failure := j.outcome.Failure; failure != nil && time.Since(j.lane.lastWarning) > time.Minute {
+		if failure := j.outcome.Failure; failure != nil && !j.outcome.Postponed && time.Since(j.lane.lastWarning) > time.Minute {
 			j.lane.lastWarning = time.Now()
 			// The message stays out of the log: it may quote the document.
 			slog.Warn("a delivery failed", "subscription", j.lane.subscription, "kind", failure.Kind, "exchange", j.outcome.ID.String())
@@ -126,7 +128,7 @@ func (p *Pipeline) release(jobs []*job) {
 
 // advance starts whatever the lane can do now. Every change to a lane ends with it.
 func (p *Pipeline) advance(l *lane) {
-	if l = p.lane(l.subscription); len(l.ready) > 0 && (!l.active || p.stopping && l.breaker.hold != nil) {
+	if l = p.lane(l.subscription); len(l.ready) > 0 && (!l.active || l.breaker.hold != nil && !l.probing) {
 		p.giveUp(l.ready)
 		l.ready = nil
 	}
@@ -137,16 +139,24 @@ func (p *Pipeline) advance(l *lane) {
 	if len(l.ready) > 0 && l.notBefore.After(time.Now()) {
 		wake = l.notBefore
 	}
+	held, due := l.breaker.hold != nil, l.due
+	if held && due.Before(l.breaker.probeAt) {
+		due = l.breaker.probeAt
+	}
 	switch {
-	case l.due.IsZero() || l.claiming || !l.active || p.stopping:
-	case l.due.After(time.Now()):
-		if wake.IsZero() || l.due.Before(wake) {
-			wake = l.due
+	case l.due.IsZero() || l.claiming || !l.active || p.stopping || held && l.count > 0:
+	case due.After(time.Now()):
+		if wake.IsZero() || due.Before(wake) {
+			wake = due
 		}
 	case p.hasRoom(l, quarter):
-		l.claiming, l.due = true, time.Time{}
-		count, bytes := l.window-l.count, (p.weightLimit(l)-l.weight)/weightPerByte+1
-		p.workers.Go(func() { p.claim(l, count, bytes) })
+		want := exchange.Want{Subscription: l.subscription, Count: l.window - l.count, Bytes: (p.weightLimit(l)-l.weight)/weightPerByte + 1}
+		if held {
+			// In turn the newest and the longest waiting, so that a run of bad messages cannot pass for an outage for long.
+			want.Count, want.Newest = 1, l.breaker.probes%2 == 1
+		}
+		l.claiming, l.probing, l.due = true, held, time.Time{}
+		p.workers.Go(func() { p.claim(l, want) })
 	default:
 		l.behind = true
 	}
@@ -168,14 +178,12 @@ func (p *Pipeline) giveUp(jobs []*job) {
 
 // nextBatch gives nil unless a sender may start now, and then counts it.
 func (l *lane) nextBatch() []*job {
-	limit, parallel, now := l.batch, l.parallel, time.Now()
-	if l.breaker.hold != nil {
-		limit.Items, parallel = 1, 1
-	}
-	if len(l.ready) == 0 || !l.active || l.senders >= parallel || l.notBefore.After(now) {
+	now := time.Now()
+	if len(l.ready) == 0 || !l.active || l.senders >= l.parallel || l.notBefore.After(now) || l.breaker.hold != nil && !l.probing {
 		return nil
 	}
-	jobs := limit.Cut(&l.ready)
+	jobs := l.batch.Cut(&l.ready)
+	l.probing = false
 	if l.senders++; l.spacing > 0 {
 		// Counted from when it was allowed, so that a timer's lateness does not lower the rate.
 		if earliest := now.Add(-burst); l.notBefore.Before(earliest) {
@@ -189,13 +197,12 @@ func (l *lane) nextBatch() []*job {
 // keepSending runs one batch after another for as long as the lane allows.
 func (p *Pipeline) keepSending(l *lane, jobs []*job) {
 	for jobs != nil {
-		untouched, excused := p.run(l, jobs)
+		untouched := p.run(l, jobs)
 		p.mu.Lock()
 		if len(untouched) > 0 {
 			l.ready = slices.Concat(untouched, l.ready)
 		}
-		// The excused go last, so that the next probe is another message.
-		if l.ready = append(l.ready, excused...); p.sending.Err() != nil {
+		if p.sending.Err() != nil {
 			l.ready = nil
 		}
 		l.senders--
@@ -206,10 +213,10 @@ func (p *Pipeline) keepSending(l *lane, jobs []*job) {
 }
 
 // claim fills the lane from the store.
-func (p *Pipeline) claim(l *lane, count, bytes int) {
+func (p *Pipeline) claim(l *lane, want exchange.Want) {
 	p.claims.RLock()
 	defer p.claims.RUnlock()
-	claims, next, err := p.store.ClaimDue(p.sending, l.subscription, count, bytes)
+	claims, next, err := p.store.ClaimDue(p.sending, want)
 	plan := p.catalog.Plan()
 	if len(claims) > 0 {
 		// Another node may have made this work, or asked for a retry, under a configuration that has not reached this one.
@@ -236,6 +243,9 @@ func (p *Pipeline) claim(l *lane, count, bytes int) {
 	}
 	for _, claim := range claims {
 		l.ready = append(l.ready, p.hold(l, claim.Attempt, expr.NewScope(claim.Document, reader)))
+	}
+	if l.probing = l.probing && len(claims) > 0; len(claims) == 0 && next.IsZero() && l.count == 0 {
+		l.breaker = breaker{} // nothing is left to hold
 	}
 	l.behind = !next.IsZero() && !next.After(time.Now())
 	l.expect(next)

@@ -20,7 +20,7 @@ import (
 // Store is what the pipeline needs of the store.
 type Store interface {
 	NewID() exchange.ID
-	ClaimDue(ctx context.Context, subscription string, count, bytes int) ([]exchange.Claim, time.Time, error)
+	ClaimDue(ctx context.Context, want exchange.Want) ([]exchange.Claim, time.Time, error)
 	FinishOwned(ctx context.Context, outcomes []*exchange.Outcome) error
 	ReleaseUnless(ctx context.Context, holds func(exchange.ID) bool) error
 	ResumeUnless(ctx context.Context, holds func(gateway string) bool) error

@@ -62,7 +62,7 @@ func (r Router) owe(attempt exchange.Attempt, scope *expr.Scope) exchange.Work {
 	if err != nil {
 		attempt.Undecided = true
 	} else if key != "" {
-		attempt.OrderKey = exchange.DigestOf([]byte(attempt.Subscription + "\x00" + attempt.Partner + "\x00" + key))
+		attempt.OrderKey = exchange.DigestOf([]byte(attempt.Subscription + "\x00" + key))
 	}
 	return exchange.Work{Attempt: attempt, Due: time.Now()}
 }

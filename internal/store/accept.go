@@ -124,6 +124,10 @@ func (s *Store) findLanded(r reader, arrivals []*exchange.Arrival) (map[exchange
 func (s *Store) replace(w writer, a *exchange.Arrival) (first bool, err error) {
 	old := cmp.Or(a.Unparks, a.Document.RetryOf).Number
 	if a.Unparks.IsZero() {
+		// The lock keeps retention, and a second operator, from the old document.
+		if err := scanOne(w, `SELECT id FROM documents WHERE id = ?`+s.db.locking("FOR UPDATE"), []any{old}, new(int64)); err != nil {
+			return false, unlessMissing(err)
+		}
 		err = scanOne(w, `SELECT id FROM documents WHERE retry_of = ?`, []any{old}, new(int64))
 		first, err = errors.Is(err, exchange.ErrNotFound), unlessMissing(err)
 	} else {

@@ -38,7 +38,7 @@ func TestSearchIsCompleteWhileTheIndexLags(t *testing.T) {
 					stored, made = append(stored, made[i]), slices.Delete(made, i, i+1)
 				}
 			case 2:
-				claims, _, err := s.ClaimDue(ctx, subscription, 1, 1)
+				claims, _, err := s.ClaimDue(ctx, exchange.Want{Subscription: subscription, Count: 1, Bytes: 1})
 				require.NoError(rt, err)
 				for _, claim := range claims {
 					succeeded++

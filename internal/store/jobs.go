@@ -4,25 +4,32 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"math"
 	"slices"
 
 	"bitween/internal/exchange"
 )
 
-// eligible narrows a search to what an action can be done to, with one attempt of each chain.
-func eligible(action exchange.Action, on shelf) string {
-	switch {
+// unsettled holds for a delivery that needs attention, or whose retry is scheduled.
+const unsettled = `(EXISTS (SELECT 1 FROM attention WHERE id = x.id) OR EXISTS (SELECT 1 FROM work WHERE chain = x.chain AND attempt > 1 AND retry_of = x.id))`
+
+// eligible narrows a search to what an action can be done to, with one attempt of each chain. It is empty for nothing.
+func eligible(action exchange.Action, on shelf, f exchange.Filter) string {
+	const needsAttention = "EXISTS (SELECT 1 FROM attention WHERE id = x.id)"
+	switch retry := action == exchange.ActionRetry; {
+	case on == pendingShelf && retry && f.Scheduled:
+		return "TRUE"
 	case on == pendingShelf:
 		return ""
-	case action == exchange.ActionDismiss:
-		return "x.id IN (SELECT id FROM attention)"
 	case action == exchange.ActionReplay && on == deliveryShelf:
 		return "x.status = 'succeeded'"
-	case action == exchange.ActionRetry && on == deliveryShelf:
-		return "x.status IN ('failed', 'rejected') AND NOT EXISTS (SELECT 1 FROM deliveries later WHERE later.document = x.document AND later.chain = x.chain AND later.attempt > x.attempt)"
-	case action == exchange.ActionRetry:
+	case retry && on == deliveryShelf:
+		return unsettled
+	case retry && f.Status != "": // documents asked for by status, since most unrouted ones are no trouble
 		return "x.status <> 'routed' AND NOT EXISTS (SELECT 1 FROM documents later WHERE later.retry_of = x.id)"
+	case retry || action == exchange.ActionDismiss:
+		return needsAttention
 	}
 	return ""
 }
@@ -30,19 +37,28 @@ func eligible(action exchange.Action, on shelf) string {
 // CountJob notes exactly which exchanges a job will touch. It touches none until it is allowed to.
 func (s *Store) CountJob(ctx context.Context, action exchange.Action, f exchange.Filter, description string) (exchange.ID, error) {
 	id := s.NewID()
-	var items []any
+	// Each has the exchange that it follows from, which only a replay asks for.
+	found := map[jobItem]int64{}
 	err := s.db.read(ctx, func(r reader) error {
 		return s.eachSelection(r, f, exchange.ID{}, func(q *selection) (bool, error) {
-			condition := eligible(action, q.shelf)
+			condition, columns := eligible(action, q.shelf, f), "x.id, NULL"
 			if condition == "" {
 				return true, nil
 			}
-			q.where(condition)
-			var found int64
-			err := scanEach(r, q.sql("x.id"), q.args, []any{&found}, func() { items = append(items, id.Number, found, flag(q.shelf == documentShelf)) })
-			return true, err
+			if q.where(condition); action == exchange.ActionReplay {
+				columns = "x.id, coalesce(x.parent, d.parent)"
+			}
+			var id, parent int64
+			return true, scanEach(r, q.sql(columns), q.args, []any{&id, intoNumber(&parent)}, func() { found[jobItem{id, q.shelf == documentShelf}] = parent })
 		})
 	})
+	var items []any
+	for _, item := range slices.SortedFunc(maps.Keys(found), func(a, b jobItem) int { return cmp.Compare(a.exchange, b.exchange) }) {
+		// Replaying a delivery runs the steps after it again by itself.
+		if _, followsAnother := found[jobItem{exchange: found[item]}]; !followsAnother {
+			items = append(items, id.Number, item.exchange, flag(item.isDocument))
+		}
+	}
 	// In many transactions, so as not to hold up intake. The job exists only once it has them all.
 	itemsTable := newTable("job_items", "job, exchange, is_document")
 	for some := range slices.Chunk(items, 5000*len(itemsTable.columns)) {
@@ -160,6 +176,9 @@ func (s *Store) doItem(w writer, added *additions, action exchange.Action, item 
 		attempt, err := s.replay(w, added, item.exchange)
 		return attempt.ID, err
 	case !item.isDocument:
+		if err := scanOne(w, `SELECT id FROM deliveries x WHERE id = ? AND `+unsettled+` UNION ALL SELECT id FROM work WHERE id = ?`, []any{item.exchange, item.exchange}, new(int64)); err != nil {
+			return exchange.ID{}, err
+		}
 		attempt, err := s.retry(w, added, item.exchange, nil)
 		return attempt.ID, err
 	}

@@ -16,11 +16,11 @@ var orderHeadsTable = table{
 	onConflict: `ON CONFLICT (order_key) DO UPDATE SET tail = order_heads.tail + excluded.tail`,
 }
 
-// queueByKey gives a Sequence to each new chain that has to wait.
+// queueByKey gives a Sequence to the work whose chain does not have its key.
 func (s *Store) queueByKey(w writer, work []*exchange.Work) error {
 	queues := map[int64][]*exchange.Work{}
 	for _, one := range work {
-		if key := int64(one.OrderKey); key != 0 && one.Number == 1 {
+		if key := int64(one.OrderKey); key != 0 {
 			queues[key] = append(queues[key], one)
 		}
 	}
@@ -46,24 +46,29 @@ func (s *Store) queueByKey(w writer, work []*exchange.Work) error {
 	})
 }
 
+const nextInOrder = `FROM work WHERE work.order_key = order_heads.order_key AND sequence IS NOT NULL ORDER BY sequence LIMIT 1`
+
 // passOn gives each key to the next chain that waits for it, if one of the chains that have ended has it.
 func (s *Store) passOn(w writer, ended []exchange.Attempt) error {
-	var keys, chains []int64
+	chains := make(map[int64]bool, len(ended))
+	var keys, freed []int64
 	for _, attempt := range ended {
-		if attempt.OrderKey != 0 {
-			keys, chains = append(keys, int64(attempt.OrderKey)), append(chains, attempt.Chain.Number)
-		}
+		keys, chains[attempt.Chain.Number] = append(keys, int64(attempt.OrderKey)), true
 	}
 	if len(keys) == 0 {
 		return nil
 	}
-	amongKeys, keyList := s.db.oneOf("order_key", keys)
-	amongChains, chainList := s.db.oneOf("chain", chains)
-	freed, err := scanColumn[int64](w, `SELECT order_key FROM order_heads WHERE `+amongKeys+` AND `+amongChains+` ORDER BY order_key`+s.db.locking("FOR UPDATE"), keyList, chainList)
-	among, list := s.db.oneOf("order_key", freed)
+	among, list := s.db.oneOf("order_key", keys)
+	var key, head int64
+	err := scanEach(w, `SELECT order_key, chain FROM order_heads WHERE `+among+` ORDER BY order_key`+s.db.locking("FOR UPDATE"), []any{list}, []any{&key, &head}, func() {
+		if chains[head] {
+			freed = append(freed, key)
+		}
+	})
+	among, list = s.db.oneOf("order_key", freed)
 	for _, statement := range []string{
-		`UPDATE order_heads SET chain = (SELECT id FROM work WHERE work.order_key = order_heads.order_key AND sequence IS NOT NULL ORDER BY sequence LIMIT 1) WHERE ` + among,
-		`UPDATE work SET sequence = NULL WHERE id IN (SELECT chain FROM order_heads WHERE ` + among + `)`,
+		`UPDATE order_heads SET chain = (SELECT chain ` + nextInOrder + `) WHERE ` + among,
+		`UPDATE work SET sequence = NULL WHERE id IN (SELECT (SELECT id ` + nextInOrder + `) FROM order_heads WHERE ` + among + `)`,
 		`DELETE FROM order_heads WHERE chain IS NULL AND ` + among,
 	} {
 		if err == nil {

@@ -140,7 +140,7 @@ func (*postgresDB) interrupt(w writer, installation, run int64) error {
 }
 
 func (db *postgresDB) read(ctx context.Context, do func(reader) error) error {
-	return db.transact(ctx, `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY`, func(tx postgresTx) error { return do(tx) })
+	return db.transact(ctx, `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL enable_sort = off`, func(tx postgresTx) error { return do(tx) })
 }
 
 func (db *postgresDB) write(ctx context.Context, do func(writer) error) error {
@@ -149,6 +149,10 @@ func (db *postgresDB) write(ctx context.Context, do func(writer) error) error {
 		SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'`
 	return db.transact(ctx, begin, func(tx postgresTx) error { return do(tx) })
 }
+
+// byIndex keeps the planner to the indexes that the queries are written for.
+// Tables here grow a thousandfold in seconds, long before their statistics follow.
+const byIndex = `; SET LOCAL enable_seqscan = off; SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off; SET LOCAL jit = off`
 
 // unhurried marks a context whose transaction may take as long as it needs.
 type unhurried struct{}
@@ -165,7 +169,7 @@ func (db *postgresDB) transact(ctx context.Context, begin string, do func(postgr
 	}
 	defer conn.Release()
 	tag := db.tags.next()
-	begin += `; SET LOCAL application_name = '` + tag + `'; SET LOCAL idle_in_transaction_session_timeout = '10s'`
+	begin += `; SET LOCAL application_name = '` + tag + `'; SET LOCAL idle_in_transaction_session_timeout = '10s'` + byIndex
 	err = pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{BeginQuery: begin}, func(tx pgx.Tx) error { return do(postgresTx{ctx, tx}) })
 	if err != nil && conn.Conn().IsClosed() {
 		if errors.Is(ctx.Err(), context.DeadlineExceeded) {

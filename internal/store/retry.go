@@ -113,7 +113,7 @@ func (s *Store) replay(w writer, added *additions, id int64) (exchange.Attempt, 
 	if err != nil {
 		return last.Attempt, err
 	}
-	if last.Status != exchange.Succeeded && last.Status != exchange.Skipped {
+	if last.Status != exchange.Succeeded {
 		return last.Attempt, wrongState("it has not succeeded; retry it instead")
 	}
 	replay := exchange.FirstAttempt(s.NewID(), last.Document, last.Subscription, last.Gateway)

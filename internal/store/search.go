@@ -23,7 +23,10 @@ const (
 func shelvesFor(f exchange.Filter) (shelves []shelf) {
 	isDocumentStatus := f.Status == exchange.Routed || f.Status == exchange.Unrouted || f.Status == exchange.Invalid
 	if f.Scheduled || f.Waiting {
-		f.Kind, f.Status = cmp.Or(f.Kind, exchange.KindDelivery), cmp.Or(f.Status, exchange.Pending)
+		if f.Kind == exchange.KindDocument || cmp.Or(f.Status, exchange.Pending) != exchange.Pending {
+			return nil
+		}
+		f.Kind, f.Status = exchange.KindDelivery, exchange.Pending
 	}
 	if f.Kind != exchange.KindDelivery && f.Subscription == "" && (f.Status == "" || isDocumentStatus) {
 		shelves = append(shelves, documentShelf)
@@ -47,7 +50,9 @@ type selection struct {
 	// terms are what the search index must have of an exchange that matches.
 	terms []term
 	byID  bool
-	order string
+	// flagged starts from the table of what needs attention, as a.
+	flagged bool
+	order   string
 }
 
 func (q *selection) where(condition string, args ...any) {
@@ -64,10 +69,13 @@ func (q *selection) equal(column, field, value string) {
 // sql joins the documents only if columns or a condition need them.
 func (q *selection) sql(columns string) string {
 	where := strings.Join(append([]string{"TRUE"}, q.conditions...), " AND ")
-	if q.shelf == documentShelf {
-		return strings.ReplaceAll("SELECT "+columns+" FROM documents x WHERE "+where, "d.", "x.")
-	}
 	from := string(q.shelf) + " x"
+	if q.flagged {
+		from = "attention a CROSS JOIN " + from
+	}
+	if q.shelf == documentShelf {
+		return strings.ReplaceAll("SELECT "+columns+" FROM "+from+" WHERE "+where, "d.", "x.")
+	}
 	if strings.Contains(columns+where, "d.") {
 		from += " JOIN documents d ON d.id = x.document"
 	}
@@ -96,10 +104,14 @@ func (s *Store) selecting(on shelf, f exchange.Filter) *selection {
 		q.terms = append(q.terms, termOf("status", string(exchange.Pending)))
 	}
 	s.narrowByID(q, f)
-	for condition, wanted := range map[string]bool{"x.id IN (SELECT id FROM attention)": f.NeedsAttention, "x.attempt > 1": f.Scheduled && on == pendingShelf, "x.sequence IS NOT NULL": f.Waiting && on == pendingShelf} {
-		if wanted {
-			q.where(condition)
-		}
+	if q.flagged = f.NeedsAttention; q.flagged {
+		q.where("x.id = a.id")
+	}
+	if f.Scheduled {
+		q.where("x.attempt > 1")
+	}
+	if f.Waiting {
+		q.where("x.sequence IS NOT NULL")
 	}
 	return q
 }
@@ -166,10 +178,13 @@ func (s *Store) eachSelection(r reader, f exchange.Filter, before exchange.ID, v
 
 func (q *selection) visitSpans(spans []span, bounds span, visit func(*selection) (bool, error)) error {
 	for _, ids := range spans {
-		part := &selection{shelf: q.shelf, conditions: slices.Clone(q.conditions), args: slices.Clone(q.args)}
+		part := &selection{shelf: q.shelf, flagged: q.flagged, conditions: slices.Clone(q.conditions), args: slices.Clone(q.args)}
 		low, high, column := max(ids.low, bounds.low), min(ids.high, bounds.high), "x.id"
 		if low > high {
 			continue
+		}
+		if q.flagged {
+			column = "a.id"
 		}
 		if q.byID {
 			column = "x.id + 0" // keeps the planner off the range, which is everything

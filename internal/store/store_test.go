@@ -175,7 +175,7 @@ func TestOnlyTheOwnerFinishesWork(t *testing.T) {
 	s := open(t, location)
 	_, err := s.Accept(ctx, []*exchange.Arrival{arrival(s, "", "1234", "a", "b"), arrival(s, "", "5678", "a"), arrival(s, "", "9", "a")})
 	require.NoError(t, err)
-	claims, next, err := s.ClaimDue(ctx, "a", 10, 5)
+	claims, next, err := s.ClaimDue(ctx, exchange.Want{Subscription: "a", Count: 10, Bytes: 5})
 	require.NoError(t, err)
 	require.Len(t, claims, 2, "the second document fills the bytes")
 	require.Equal(t, "5678", string(claims[1].Document.Body))
@@ -191,7 +191,7 @@ func TestOnlyTheOwnerFinishesWork(t *testing.T) {
 		require.Equal(t, 1, count(t, s, exchange.Filter{Status: exchange.Succeeded}))
 	}
 
-	_, _, err = s.ClaimDue(ctx, "a", 10, 100)
+	_, _, err = s.ClaimDue(ctx, exchange.Want{Subscription: "a", Count: 10, Bytes: 100})
 	require.NoError(t, err)
 	require.NoError(t, s.Close())
 	waiting, err := open(t, location).Waiting(ctx)
@@ -259,7 +259,7 @@ func TestRemovedRunIsFencedOff(t *testing.T) {
 	taken, err = successor.TakeFreeLease(ctx, "shop")
 	require.NoError(t, err)
 	require.Equal(t, term+1, taken)
-	claims, _, err := successor.ClaimDue(ctx, "out", 10, 100)
+	claims, _, err := successor.ClaimDue(ctx, exchange.Want{Subscription: "out", Count: 10, Bytes: 100})
 	require.NoError(t, err)
 	require.Len(t, claims, 1)
 

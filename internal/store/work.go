@@ -9,10 +9,15 @@ import (
 	"bitween/internal/exchange"
 )
 
-// ClaimDue takes a subscription's oldest work that is due and has no owner: at
-// most count attempts, and no more once their documents add up to bytes. It
-// also says when the next attempt is due, or the zero time if none waits.
-func (s *Store) ClaimDue(ctx context.Context, subscription string, count, bytes int) (claims []exchange.Claim, next time.Time, err error) {
+// ClaimDue takes work that has no owner. It also says when the next attempt is
+// due, or the zero time if none waits.
+func (s *Store) ClaimDue(ctx context.Context, want exchange.Want) (claims []exchange.Claim, next time.Time, err error) {
+	subscription, bytes := want.Subscription, want.Bytes
+	column, order := "w.subscription", "ORDER BY w.due_at, w.id"
+	if want.Newest {
+		// The || keeps the planner from sorting a whole backlog, when it can walk work_of_document from its end.
+		column, order = "w.subscription || ''", "ORDER BY w.document DESC"
+	}
 	err = s.db.write(ctx, func(w writer) error {
 		if _, err := s.fence(w); err != nil {
 			return err
@@ -22,8 +27,8 @@ func (s *Store) ClaimDue(ctx context.Context, subscription string, count, bytes 
 		var size int
 		err := scanEach(w, `SELECT `+prefixed("w", attemptColumns)+`, w.sent_digest, w.order_key, d.size + coalesce(length(i.body), 0)
 			FROM work w JOIN documents d ON d.id = w.document LEFT JOIN inputs i ON i.id = w.input
-			WHERE w.subscription = ? AND w.owner IS NULL AND w.sequence IS NULL AND w.due_at <= ? ORDER BY w.due_at, w.id LIMIT ?`+s.db.locking("FOR UPDATE OF w SKIP LOCKED"),
-			[]any{subscription, time.Now().UnixMilli(), count}, append(s.attemptTargets(&attempt), intoNumber(&attempt.SentDigest), intoNumber(&attempt.OrderKey), &size), func() {
+			WHERE `+column+` = ? AND w.owner IS NULL AND w.sequence IS NULL AND w.due_at <= ? `+order+` LIMIT ?`+s.db.locking("FOR UPDATE OF w SKIP LOCKED"),
+			[]any{subscription, time.Now().UnixMilli(), want.Count}, append(s.attemptTargets(&attempt), intoNumber(&attempt.SentDigest), intoNumber(&attempt.OrderKey), &size), func() {
 				if bytes > 0 {
 					claims, ids, bytes = append(claims, exchange.Claim{Attempt: attempt}), append(ids, attempt.ID.Number), bytes-size
 				}
@@ -78,8 +83,21 @@ func (s *Store) loadDocuments(ctx context.Context, claims []exchange.Claim) erro
 // FinishOwned moves attempts from work owed to history, with all that follows
 // them. It leaves out those that this run no longer owns, so repeating it is safe.
 func (s *Store) FinishOwned(ctx context.Context, outcomes []*exchange.Outcome) error {
-	among, list := s.db.oneOf("id", numbersOf(outcomes, func(o *exchange.Outcome) exchange.ID { return o.ID }))
+	var finished, postponed []int64
+	for _, outcome := range outcomes {
+		if outcome.Postponed {
+			postponed = append(postponed, outcome.ID.Number)
+		} else {
+			finished = append(finished, outcome.ID.Number)
+		}
+	}
 	return s.add(ctx, func(w writer, added *additions) error {
+		if among, list := s.db.oneOf("id", postponed); len(postponed) > 0 {
+			if _, err := w.exec(`UPDATE work SET owner = NULL, due_at = ? WHERE `+among+` AND owner = ?`, time.Now().UnixMilli(), list, s.run); err != nil {
+				return err
+			}
+		}
+		among, list := s.db.oneOf("id", finished)
 		owned := make(map[int64]bool, len(outcomes))
 		var id int64
 		err := scanEach(w, `DELETE FROM work WHERE `+among+` AND owner = ? RETURNING id`, []any{list, s.run}, []any{&id}, func() { owned[id] = true })

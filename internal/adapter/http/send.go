@@ -77,9 +77,9 @@ func (s *Settings) readResponse(response *nethttp.Response) (result adapter.Resu
 	limit := int64(s.MaxResponseSize)
 	body, err := io.ReadAll(io.LimitReader(response.Body, limit+1))
 	if int64(len(body)) > limit {
-		body, result.Notes = body[:limit], []string{fmt.Sprintf("the response was cut at %s", s.MaxResponseSize)}
+		body, result.Incomplete = body[:limit], exchange.Fail(exchange.Misconfigured, "the response was cut at maxResponseSize, %s", s.MaxResponseSize)
 	} else if err != nil {
-		result.Notes = []string{"the response broke off: " + err.Error()}
+		result.Incomplete = exchange.Fail(exchange.Unconfirmed, "the response broke off: %s", err)
 	}
 	result.Response = &exchange.File{ContentType: response.Header.Get("Content-Type"), Body: body}
 	return result
