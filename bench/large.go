@@ -26,9 +26,9 @@ func drainLarge(t *rig.Program, binary, url string) {
 	}
 
 	start := time.Now()
-	passThrough := strings.Replace(fmt.Sprintf(relayConfig, url, from, to), "    map:", "    # map:", 1)
-	hub := rig.NewHub(t, binary, passThrough).Start()
+	config := strings.Replace(fmt.Sprintf(relayConfig, url, from, to), "    map:", "    map: .orders\n    # map:", 1)
+	hub := rig.NewHub(t, binary, config).Start()
 	hub.AwaitCount("status=succeeded", count)
 	broker.AwaitDepth(to, count)
-	fmt.Printf("%d messages of %.1f MiB, decoded and passed through: %.1f s, peak memory %d MiB\n", count, float64(len(body))/(1<<20), time.Since(start).Seconds(), hub.PeakMemory()>>20)
+	fmt.Printf("%d messages of %.1f MiB, mapped to as many bytes: %.1f s, peak memory %d MiB\n", count, float64(len(body))/(1<<20), time.Since(start).Seconds(), hub.PeakMemory()>>20)
 }

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"time"
 
 	"bitween/internal/catalog"
@@ -27,10 +28,22 @@ const (
 	largestBody = 512 << 20
 	// stopTime is under the 30 seconds that Kubernetes and ECS allow by default.
 	stopTime = 28 * time.Second
-	// heapFloor makes the garbage collector wait for at least this much garbage.
-	// With the few megabytes that Bitween keeps, it would otherwise run all the time.
-	heapFloor = 32 << 20
 )
+
+// tuneCollector lets garbage reach 64 MiB plus 40% of what is in use. Go's
+// default would collect all the time while little is in use, and double the
+// memory when large bodies are. The ballast is never touched, so it takes no real memory.
+func tuneCollector() (ballast [][]byte) {
+	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") != "" {
+		return nil
+	}
+	debug.SetGCPercent(40)
+	// In pieces, because Go clears the whole of an allocation that overlaps any used memory.
+	for range 160 {
+		ballast = append(ballast, make([]byte, 1<<20))
+	}
+	return ballast
+}
 
 func (c *serveCommand) Run(t *terminal) (err error) {
 	slog.SetDefault(slog.New(slog.NewTextHandler(t.err, &slog.HandlerOptions{Level: c.LogLevel})))
@@ -53,8 +66,7 @@ func (c *serveCommand) Run(t *terminal) (err error) {
 			return err
 		}
 	}
-	// Never touched, so it takes no real memory.
-	defer runtime.KeepAlive(make([]byte, heapFloor))
+	defer runtime.KeepAlive(tuneCollector())
 
 	ended := make(chan error, 1)
 	go func() { ended <- hub.Run(t.ctx, options) }()
