@@ -84,7 +84,7 @@ type Consumer interface {
 	// AcksInAnyOrder lets several Acks run at once. Otherwise each is for the
 	// oldest messages that are not yet acknowledged, in order.
 	AcksInAnyOrder() bool
-	// Close hands back every message that was not acknowledged.
+	// Close hands back every message that was not acknowledged. It is called after Receive has returned.
 	Close()
 }
 

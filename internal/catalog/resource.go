@@ -30,7 +30,7 @@ type DataSource struct {
 	DedupeWindow        spec.Duration  `json:"dedupeWindow" required:"false" default:"30d" doc:"How long a message's key is remembered; 0 turns deduplication off."`
 	DedupeScope         string         `json:"dedupeScope" required:"false" default:"endpoint" enum:"endpoint,dataSource" doc:"Whether a key is unique for each endpoint or across all of them."`
 	MaxInFlightMessages int            `json:"maxInFlightMessages" required:"false" default:"10000" min:"1" doc:"The most messages held in memory between the broker and the store."`
-	MaxInFlightBytes    spec.Size      `json:"maxInFlightBytes" required:"false" default:"32MiB" min:"64KiB" max:"1GiB" doc:"The same, in bytes."`
+	MaxInFlightBytes    spec.Size      `json:"maxInFlightBytes" required:"false" default:"16MiB" min:"64KiB" max:"1GiB" doc:"The same, in bytes."`
 	Settings            map[string]any `json:"settings,omitempty" doc:"The provider's settings."`
 }
 

@@ -12,8 +12,9 @@ import (
 	"bitween/internal/spec"
 )
 
-// largeBody is the size from which a decoded body is let go unless a mapping will need it.
-const largeBody = 256 << 10
+// A decoded body is several times its size. From largeBody it is let go unless
+// a mapping will need it; from hugeBody the mapping decodes it again.
+const largeBody, hugeBody = 256 << 10, 4 << 20
 
 // FromBroker prepares a message that arrived on a data source's endpoint.
 func (in *Intake) FromBroker(dataSource, endpoint string, incoming *adapter.Incoming) *Item {
@@ -35,7 +36,8 @@ func (in *Intake) FromBroker(dataSource, endpoint string, incoming *adapter.Inco
 	}
 	in.route(item, plan, &gateway.Inlet)
 	item.Key = brokerKey(item, plan.Sources[dataSource], gateway, incoming.Redelivered)
-	if len(incoming.Body) > largeBody && !slices.ContainsFunc(item.Work, func(w exchange.Work) bool { return plan.Subscriptions[w.Subscription].Map != nil }) {
+	maps := func(w exchange.Work) bool { return plan.Subscriptions[w.Subscription].Map != nil }
+	if size := len(incoming.Body); size > hugeBody || size > largeBody && !slices.ContainsFunc(item.Work, maps) {
 		item.scope = expr.NewScope(item.Document, gateway.Type.Reader)
 	}
 	return item

@@ -157,9 +157,12 @@ func setScalar(target reflect.Value, value any, tag reflect.StructTag) error {
 	}
 	text := fmt.Sprint(value)
 	if enum := tag.Get("enum"); enum != "" {
-		if choices := strings.Split(enum, ","); !slices.Contains(choices, text) {
+		choices := strings.Split(enum, ",")
+		chosen := slices.IndexFunc(choices, func(choice string) bool { return strings.EqualFold(choice, text) })
+		if chosen < 0 {
 			return fmt.Errorf("%q is not allowed; %s", text, Suggest(text, choices))
 		}
+		text = choices[chosen]
 	}
 	if err := parseScalar(target, text); err != nil {
 		return err

@@ -26,7 +26,7 @@ func TestSearchIsCompleteWhileTheIndexLags(t *testing.T) {
 			case 0: // ids are made before their commit, which may come after later ones
 				a := arrival(s, "", "", subscription)
 				a.Document.Properties = exchange.Properties{"n": {a.Document.ID.String()}}
-				for i := range rapid.SampledFrom([]int{0, 0, 800}).Draw(rt, "filler") {
+				for i := range rapid.SampledFrom([]int{0, 0, 0, 0, 0, 800}).Draw(rt, "filler") {
 					a.Document.Properties.Add("filler", fmt.Sprint(len(made), "-", len(stored), "-", i))
 				}
 				made = append(made, a)

@@ -3,6 +3,7 @@ package adaptertest
 import (
 	"context"
 	"fmt"
+	"sync"
 	"testing"
 	"time"
 
@@ -90,17 +91,21 @@ func (t *trial) consume() *receiving {
 	var err error
 	r.Consumer, err = r.connection.Consume(t.Context(), adapter.Endpoint{Name: t.endpoint, Settings: t.source})
 	require.NoError(t, err)
-	t.Cleanup(r.Close)
 	ctx, cancel := context.WithCancel(t.Context())
 	r.cancel = cancel
-	go func() {
+	var running sync.WaitGroup
+	t.Cleanup(func() {
+		running.Wait() // the test's context has ended
+		r.Close()
+	})
+	running.Go(func() {
 		r.ended <- r.Receive(ctx, func(messages ...adapter.Incoming) {
 			for _, message := range messages {
 				t.budget.Add(1, len(message.Body))
 				r.arrived <- message
 			}
 		})
-	}()
+	})
 	return r
 }
 
