@@ -70,7 +70,7 @@ postgresql_from_conda() { from_conda "postgresql=$version"; }
 postgresql_from_brew() { has brew && brew install "postgresql@$version" && path=$(brew --prefix "postgresql@$version")/bin; }
 
 postgresql_from_apt() {
-	has apt-get || return
+	has apt-get && as_root apt-get update || return
 	server=$(apt-cache depends postgresql | grep -o 'postgresql-[0-9][0-9]*' | head -n 1) &&
 		as_root apt-get install --yes libpq5 && unpack_debs "$server" && path=$(echo "$prefix"/usr/lib/postgresql/*/bin)
 }

@@ -67,8 +67,8 @@ func bodies(count int) (all []string) {
 	return all
 }
 
+// It runs alone: when moto is slow, messages are held longer, and extending them takes more calls.
 func TestRabbitMQToSQSAndBack(t *testing.T) {
-	t.Parallel()
 	const count = 600
 	a, broker := newAWS(t), rig.NewBroker(t, amqpURL)
 	in, between, out := broker.Queue("in", nil), a.Queue("between", nil), broker.Queue("out", nil)
