@@ -89,7 +89,7 @@ func TestFileAsPeopleSaveIt(t *testing.T) {
 	for name, text := range map[string]string{
 		"Windows":           "\uFEFF" + strings.ReplaceAll(valid, "\n", "\r\n"),
 		"several documents": "---\n" + strings.Replace(valid, "busGateways:", "---\ndataSources:\nbusGateways:", 1) + "---\n",
-		"capitals": strings.Replace(valid, "    promoted:", "    format: JSON\n    promoted:", 1),
+		"capitals":          strings.Replace(valid, "    promoted:", "    format: JSON\n    promoted:", 1),
 		"the environment":   strings.Replace(valid, "endpoint: orders", "endpoint: ${QUEUE}", 1),
 		"anchors":           strings.NewReplacer("name: order", "name: &type order", "    informationType: order", "    <<: {informationType: *type}").Replace(valid),
 	} {
