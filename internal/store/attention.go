@@ -1,9 +1,7 @@
 package store
 
 import (
-	"cmp"
 	"context"
-	"math"
 
 	"bitween/internal/exchange"
 )
@@ -13,7 +11,7 @@ func (s *Store) ListAttention(ctx context.Context, page exchange.Page) (items []
 	err = s.db.read(ctx, func(r reader) error {
 		var item exchange.Concern
 		return scanEach(r, `SELECT id, CASE WHEN document IS NULL THEN 1 ELSE 0 END FROM attention WHERE id < ? ORDER BY id DESC LIMIT ?`,
-			[]any{cmp.Or(page.Before.Number, math.MaxInt64), page.Limit}, []any{s.intoID(&item.ID), intoFlag(&item.IsParked)}, func() { items = append(items, item) })
+			pageArgs(page), []any{s.intoID(&item.ID), intoFlag(&item.IsParked)}, func() { items = append(items, item) })
 	})
 	return items, err
 }

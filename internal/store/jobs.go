@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"math"
 	"slices"
 
 	"bitween/internal/exchange"
@@ -83,7 +82,7 @@ func (s *Store) ListJobs(ctx context.Context, page exchange.Page) (jobs []exchan
 	err = s.db.read(ctx, func(r reader) error {
 		var job exchange.Job
 		return scanEach(r, `SELECT `+jobColumns+` FROM jobs WHERE id < ? ORDER BY id DESC LIMIT ?`,
-			[]any{cmp.Or(page.Before.Number, math.MaxInt64), page.Limit}, s.jobTargets(&job), func() { jobs = append(jobs, job) })
+			pageArgs(page), s.jobTargets(&job), func() { jobs = append(jobs, job) })
 	})
 	return jobs, err
 }

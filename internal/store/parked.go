@@ -1,9 +1,7 @@
 package store
 
 import (
-	"cmp"
 	"context"
-	"math"
 
 	"bitween/internal/exchange"
 )
@@ -13,7 +11,7 @@ func (s *Store) ListParked(ctx context.Context, page exchange.Page) (parked []ex
 	err = s.db.read(ctx, func(r reader) error {
 		var one exchange.Parked
 		return scanEach(r, `SELECT `+parkedColumns+` FROM parked WHERE id < ? ORDER BY id DESC LIMIT ?`,
-			[]any{cmp.Or(page.Before.Number, math.MaxInt64), page.Limit}, s.parkedTargets(&one), func() { parked = append(parked, one) })
+			pageArgs(page), s.parkedTargets(&one), func() { parked = append(parked, one) })
 	})
 	return parked, err
 }
