@@ -10,6 +10,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
+	"bitween/internal/exchange"
 	"bitween/internal/format"
 	"bitween/internal/spec"
 )
@@ -59,7 +60,7 @@ func (u *Upload) readTree() (map[string]any, error) {
 	if len(body) == 0 {
 		return nil, errNoBody
 	}
-	value, err := format.Named("json").Decode(body)
+	value, err := format.Reading{}.Reader().Decode(&exchange.Message{Body: body})
 	if err != nil {
 		return nil, huma.Error400BadRequest(err.Error())
 	}

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"bitween/internal/adapter"
-	"bitween/internal/format"
 	"bitween/internal/spec"
 )
 
@@ -92,7 +91,7 @@ func (c *compiler) addType(t *InformationType) {
 			c.report(t, "promoted."+name, nameRule)
 		}
 	}
-	c.plan.Types[t.Name] = &Type{InformationType: t, Reader: format.Named(t.Format)}
+	c.plan.Types[t.Name] = &Type{InformationType: t, Reader: t.Reading.Reader()}
 }
 
 func (c *compiler) addSource(d *DataSource) {
@@ -106,7 +105,7 @@ func (c *compiler) addSource(d *DataSource) {
 }
 
 func (c *compiler) addSubscription(s *Subscription) {
-	target := &Target{Subscription: s, Writer: format.Named(s.Format), PassesResponseOn: s.Next != "" || s.PublishAs != ""}
+	target := &Target{Subscription: s, Writer: s.Writing.Writer(), PassesResponseOn: s.Next != "" || s.PublishAs != ""}
 	c.plan.Subscriptions[s.Name] = target
 	lookUp(c, c.plan.Types, InformationTypes.Noun, s.InformationType, s, "informationType")
 	lookUp(c, c.plan.Types, InformationTypes.Noun, s.PublishAs, s, "publishAs")

@@ -35,7 +35,7 @@ func (p *Plan) PartnerValue(name string) any { return p.partners[name] }
 // Type is an information type, ready to use.
 type Type struct {
 	*InformationType
-	Reader format.Format
+	Reader format.Reader
 	// Bus is the way in for documents posted to the internal bus.
 	Bus Inlet
 }
@@ -80,7 +80,7 @@ func (p *Plan) Holds(gateway string) bool {
 // Target is a subscription, ready to run.
 type Target struct {
 	*Subscription
-	Writer format.Format
+	Writer format.Writer
 	Policy *RetryPolicy
 	// PassesResponseOn is set if a next step or a partner reads its response.
 	PassesResponseOn bool

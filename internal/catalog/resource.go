@@ -5,6 +5,7 @@ package catalog
 
 import (
 	"bitween/internal/expr"
+	"bitween/internal/format"
 	"bitween/internal/spec"
 )
 
@@ -15,8 +16,8 @@ type Resource interface {
 
 // InformationType is a kind of business document.
 type InformationType struct {
-	Name      string                `json:"name" required:"true" doc:"A name of letters, digits, '.', '_' and '-'."`
-	Format    string                `json:"format" required:"false" default:"json" enum:"json,text,binary" doc:"How a body is read."`
+	Name string `json:"name" required:"true" doc:"A name of letters, digits, '.', '_' and '-'."`
+	format.Reading
 	Promoted  map[string]*expr.Expr `json:"promoted,omitempty" doc:"Named expressions whose values are kept for search."`
 	Retention spec.Duration         `json:"retention" required:"false" default:"30d" min:"1s" doc:"How long a journey that began with this type is kept once it has finished."`
 }
@@ -80,15 +81,15 @@ type Subscription struct {
 	InformationType string     `json:"informationType" required:"true" doc:"The information type that it takes."`
 	Filter          *expr.Expr `json:"filter,omitempty" doc:"A condition that takes matching documents from every entry point, in place of routes."`
 	Map             *expr.Expr `json:"map,omitempty" doc:"An expression that makes the output. Left out, the bytes go out as they came in."`
-	Format          string     `json:"format,omitempty" enum:"json,text,binary" doc:"How the mapping's result is written. Left out, as JSON."`
-	OrderBy         *OrderBy   `json:"orderBy,omitempty" doc:"An expression: documents with one value are delivered in the order stored. Left out, the destination's or else the source's FIFO group; none for no order."`
-	RetryPolicy     string     `json:"retryPolicy,omitempty" doc:"A retry policy, or none. Left out, the built-in one."`
-	Next            string     `json:"next,omitempty" doc:"A subscription that gets this one's response or, without a delivery, its output."`
-	PublishAs       string     `json:"publishAs,omitempty" doc:"An information type, as which the same goes on the internal bus."`
-	Paused          bool       `json:"paused,omitempty" doc:"Keeps its deliveries pending."`
-	Concurrency     int        `json:"concurrency,omitempty" min:"1" max:"1000" doc:"The most deliveries under way at once, across all nodes. Left out, the adapter's own number on each."`
-	RateLimit       *spec.Rate `json:"rateLimit,omitempty" doc:"The most deliveries, like 100/s or 30/m, across all nodes."`
-	Delivery        *Delivery  `json:"delivery,omitempty" doc:"Where the output goes. Left out, it is only recorded."`
+	format.Writing
+	OrderBy     *OrderBy   `json:"orderBy,omitempty" doc:"An expression: documents with one value are delivered in the order stored. Left out, the destination's or else the source's FIFO group; none for no order."`
+	RetryPolicy string     `json:"retryPolicy,omitempty" doc:"A retry policy, or none. Left out, the built-in one."`
+	Next        string     `json:"next,omitempty" doc:"A subscription that gets this one's response or, without a delivery, its output."`
+	PublishAs   string     `json:"publishAs,omitempty" doc:"An information type, as which the same goes on the internal bus."`
+	Paused      bool       `json:"paused,omitempty" doc:"Keeps its deliveries pending."`
+	Concurrency int        `json:"concurrency,omitempty" min:"1" max:"1000" doc:"The most deliveries under way at once, across all nodes. Left out, the adapter's own number on each."`
+	RateLimit   *spec.Rate `json:"rateLimit,omitempty" doc:"The most deliveries, like 100/s or 30/m, across all nodes."`
+	Delivery    *Delivery  `json:"delivery,omitempty" doc:"Where the output goes. Left out, it is only recorded."`
 }
 
 // Delivery names an adapter and what it needs.

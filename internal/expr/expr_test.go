@@ -15,7 +15,7 @@ import (
 )
 
 func scopeOf(body string) *Scope {
-	return NewScope(&exchange.Document{Message: exchange.Message{Body: []byte(body)}}, format.Named("json"))
+	return NewScope(&exchange.Document{Message: exchange.Message{Body: []byte(body)}}, format.Reading{}.Reader())
 }
 
 func run(t *testing.T, source, body string) (any, error) {

@@ -19,14 +19,14 @@ type Scope struct {
 
 // input decodes a body at most once, however many subscriptions read it.
 type input struct {
-	format format.Format
+	format format.Reader
 	once   sync.Once
 	value  any
 	err    error
 }
 
 // NewScope makes the scope of a document whose body has the given format.
-func NewScope(document *exchange.Document, bodyFormat format.Format) *Scope {
+func NewScope(document *exchange.Document, bodyFormat format.Reader) *Scope {
 	return &Scope{Document: document, input: &input{format: bodyFormat}}
 }
 
@@ -51,12 +51,12 @@ func (s *Scope) For(partner any) *Scope {
 }
 
 // Format is that of the document's body.
-func (s *Scope) Format() format.Format { return s.input.format }
+func (s *Scope) Format() format.Reader { return s.input.format }
 
 // Input is the decoded body: jq's `.`.
 func (s *Scope) Input() (any, error) {
 	in := s.input
-	in.once.Do(func() { in.value, in.err = in.format.Decode(s.Document.Body) })
+	in.once.Do(func() { in.value, in.err = in.format.Decode(&s.Document.Message) })
 	return in.value, in.err
 }
 

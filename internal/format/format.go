@@ -9,20 +9,47 @@ import (
 	"fmt"
 	"unicode/utf8"
 
+	"bitween/internal/exchange"
+
 	"github.com/itchyny/gojq"
 )
 
-// Format reads and writes one kind of body.
-type Format interface {
-	// Check says why body cannot be decoded. It is cheaper than Decode.
-	Check(body []byte) error
-	Decode(body []byte) (any, error)
+// Reading says how an information type's bodies are read.
+type Reading struct {
+	Format string `json:"format" required:"false" default:"json" enum:"json,text,binary" doc:"How a body is read."`
+}
+
+// Writing says how a mapping's result is written.
+type Writing struct {
+	Format string `json:"format,omitempty" enum:"json,text,binary" doc:"How the mapping's result is written. Left out, as JSON."`
+}
+
+// Reader reads one kind of body.
+type Reader interface {
+	// Check says why a message cannot be decoded. It may be cheaper than Decode.
+	Check(message *exchange.Message) error
+	Decode(message *exchange.Message) (any, error)
+	// Split cuts a message into parts, each of which Decode reads.
+	Split(message *exchange.Message, at Split) ([]exchange.File, error)
+	ContentType() string
+}
+
+// Writer writes one kind of body.
+type Writer interface {
 	Encode(value any) ([]byte, error)
 	ContentType() string
 }
 
-// Named returns the format with the given name. The empty name is JSON.
-func Named(name string) Format {
+// Reader returns the reader for these settings. The zero Reading reads JSON.
+func (r Reading) Reader() Reader { return named(r.Format) }
+
+// Writer returns the writer for these settings. The zero Writing writes JSON.
+func (w Writing) Writer() Writer { return named(w.Format) }
+
+func named(name string) interface {
+	Reader
+	Writer
+} {
 	switch name {
 	case "text":
 		return textFormat{}
@@ -38,13 +65,13 @@ type textFormat struct{}
 
 func (textFormat) ContentType() string { return "text/plain; charset=utf-8" }
 
-func (textFormat) Check(body []byte) error {
-	_, err := asText(body)
+func (textFormat) Check(message *exchange.Message) error {
+	_, err := asText(message.Body)
 	return err
 }
 
-func (textFormat) Decode(body []byte) (any, error) {
-	text, err := asText(body)
+func (textFormat) Decode(message *exchange.Message) (any, error) {
+	text, err := asText(message.Body)
 	return string(text), err
 }
 
@@ -69,10 +96,10 @@ type binaryFormat struct{}
 
 func (binaryFormat) ContentType() string { return "application/octet-stream" }
 
-func (binaryFormat) Check([]byte) error { return nil }
+func (binaryFormat) Check(*exchange.Message) error { return nil }
 
-func (binaryFormat) Decode(body []byte) (any, error) {
-	return base64.StdEncoding.EncodeToString(body), nil
+func (binaryFormat) Decode(message *exchange.Message) (any, error) {
+	return base64.StdEncoding.EncodeToString(message.Body), nil
 }
 
 func (binaryFormat) Encode(value any) ([]byte, error) {

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 
+	"bitween/internal/exchange"
+
 	"github.com/bytedance/sonic"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/itchyny/gojq"
@@ -23,16 +25,16 @@ type jsonFormat struct{}
 
 func (jsonFormat) ContentType() string { return "application/json" }
 
-func (jsonFormat) Check(body []byte) error {
-	text, err := asText(body)
+func (jsonFormat) Check(message *exchange.Message) error {
+	text, err := asText(message.Body)
 	if err == nil && !jsontext.Value(text).IsValid(likeDecode...) {
 		return explainJSON(text)
 	}
 	return err
 }
 
-func (jsonFormat) Decode(body []byte) (any, error) {
-	text, err := asText(body)
+func (jsonFormat) Decode(message *exchange.Message) (any, error) {
+	text, err := asText(message.Body)
 	if err != nil {
 		return nil, err
 	}

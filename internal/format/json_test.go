@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"bitween/internal/exchange"
+
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 )
@@ -15,17 +17,17 @@ func TestCheckAgreesWithDecode(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 4).Draw(t, "pieces"), "")
 		body := []byte(strings.Replace(rapid.SampledFrom([]string{`_`, `[_]`, `"_"`, `{"k":"_"}`, `{"k":_}`}).Draw(t, "frame"), "_", text, 1))
-		_, err := Named("json").Decode(body)
+		_, err := jsonFormat{}.Decode(&exchange.Message{Body: body})
 		require.Equal(t, json.Valid(body), err == nil, "decode %q", body)
-		require.Equal(t, json.Valid(body), Named("json").Check(body) == nil, "check %q", body)
+		require.Equal(t, json.Valid(body), jsonFormat{}.Check(&exchange.Message{Body: body}) == nil, "check %q", body)
 	})
 }
 
 func TestNumbersKeepEveryDigit(t *testing.T) {
 	const body = `[9007199254740993,19.90,1e999,-0,123456789012345678901234567890.000000001]`
-	value, err := Named("json").Decode([]byte("\uFEFF" + body))
+	value, err := jsonFormat{}.Decode(&exchange.Message{Body: []byte("\uFEFF" + body)})
 	require.NoError(t, err)
-	encoded, err := Named("json").Encode(value)
+	encoded, err := jsonFormat{}.Encode(value)
 	require.NoError(t, err)
 	require.Equal(t, body, string(encoded))
 }
@@ -37,8 +39,8 @@ func TestBadJSONNamesTheCause(t *testing.T) {
 		"\"\xe9\"":                  "not UTF-8",
 		strings.Repeat("[", 16<<20): "depth",
 	} {
-		require.ErrorContains(t, Named("json").Check([]byte(body)), cause)
+		require.ErrorContains(t, jsonFormat{}.Check(&exchange.Message{Body: []byte(body)}), cause)
 	}
-	_, err := Named("json").Decode([]byte(strings.Repeat("[", 5000) + strings.Repeat("]", 5000)))
+	_, err := jsonFormat{}.Decode(&exchange.Message{Body: []byte(strings.Repeat("[", 5000) + strings.Repeat("]", 5000))})
 	require.ErrorContains(t, err, "nested more than 4096 deep")
 }

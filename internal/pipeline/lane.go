@@ -237,7 +237,7 @@ func (p *Pipeline) claim(l *lane, want exchange.Want) {
 		l.claimFailures = 0
 	}
 	// A job whose subscription is gone fails before its format matters.
-	reader := format.Named("")
+	reader := format.Reading{}.Reader()
 	if target := plan.Subscriptions[l.subscription]; target != nil {
 		reader = plan.Types[target.InformationType].Reader
 	}

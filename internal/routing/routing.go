@@ -27,7 +27,7 @@ func (r Router) Route(arrival *exchange.Arrival, inlet *catalog.Inlet) *expr.Sco
 	if inlet.Decodes {
 		_, err = scope.Input()
 	} else {
-		err = inlet.Type.Reader.Check(document.Body)
+		err = inlet.Type.Reader.Check(&document.Message)
 	}
 	if err != nil {
 		document.Status, document.Error, arrival.NeedsAttention = exchange.Invalid, err.Error(), true
