@@ -15,9 +15,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"bitween/internal/catalog"
+	"bitween/internal/cli"
 	"bitween/internal/expr"
 	"bitween/internal/hub"
 	"bitween/internal/spec"
+	"bitween/internal/trial"
 )
 
 var update = flag.Bool("update", false, "rewrite the tables of settings")
@@ -39,6 +41,7 @@ func declarations() map[string]any {
 	for _, kind := range catalog.Kinds {
 		declared[kind.Section] = kind.New()
 	}
+	declared[catalog.TestsSection] = new(trial.Test)
 	for name, provider := range hub.Adapters.Providers {
 		declared[name] = provider.NewSettings()
 	}
@@ -100,7 +103,7 @@ func rows(t reflect.Type, prefix string, perGateway []spec.Field) string {
 		fmt.Fprintf(&table, "| `%s%s` | %s | %s |\n", prefix, field.Name, fallback, strings.Join(meaning, " "))
 		if field.IsGroup() {
 			table.WriteString(rows(field.Type, prefix+field.Name+".", nil))
-		} else if field.Type.Kind() == reflect.Slice && field.Type.Elem().Kind() == reflect.Struct {
+		} else if field.Type.Kind() == reflect.Slice && field.Type.Elem().Kind() == reflect.Struct && len(spec.Fields(field.Type.Elem())) > 0 && field.Type.Elem() != t && reflect.PointerTo(field.Type.Elem()) != t {
 			table.WriteString(rows(field.Type.Elem(), prefix+field.Name+"[].", nil))
 		}
 	}
@@ -109,17 +112,31 @@ func rows(t reflect.Type, prefix string, perGateway []spec.Field) string {
 
 var snippet = regexp.MustCompile("(?s)```yaml\n(.*?)```")
 
+// check is what a user's `bitween check` does.
+func check(t *testing.T, path, origin string) string {
+	for name, value := range map[string]string{"SHOP_AMQP_URL": "amqp://localhost", "CARRIER_SECRET": "secret", "CARRIER_URL": "https://carrier.example", "LEDGER_URL": "https://ledger.example"} {
+		t.Setenv(name, value)
+	}
+	var printed strings.Builder
+	require.Zero(t, cli.Run(t.Context(), []string{"check", path}, nil, &printed, &printed), "%s: %s", origin, &printed)
+	return printed.String()
+}
+
 func TestEverySnippetIsAValidConfiguration(t *testing.T) {
-	t.Setenv("SHOP_AMQP_URL", "amqp://localhost")
-	t.Setenv("CARRIER_SECRET", "secret")
 	for name, text := range pages(t) {
 		for _, match := range snippet.FindAllStringSubmatch(text, -1) {
 			path := filepath.Join(t.TempDir(), "snippet.yaml")
 			require.NoError(t, os.WriteFile(path, []byte(match[1]), 0o600))
-			file, err := catalog.ReadFile(path)
-			require.NoError(t, err, name)
-			_, err = file.Check(hub.Adapters)
-			require.NoError(t, err, name)
+			check(t, path, name)
 		}
+	}
+}
+
+func TestEveryExamplePassesItsTests(t *testing.T) {
+	paths, err := filepath.Glob("../examples/*/bitween.yaml")
+	require.NoError(t, err)
+	require.GreaterOrEqual(t, len(paths), 3)
+	for _, path := range paths {
+		require.Contains(t, check(t, path, path), "passed")
 	}
 }

@@ -19,6 +19,7 @@ import (
 	"bitween/internal/cluster"
 	"bitween/internal/intake"
 	"bitween/internal/pipeline"
+	"bitween/internal/schema"
 	"bitween/internal/store"
 	"bitween/internal/supervisor"
 )
@@ -52,11 +53,13 @@ func (s *Server) Handler() http.Handler {
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{"token": {}}}
 	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[catalog.Delay](), reflect.TypeFor[any]())
+	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[schema.Schema](), reflect.TypeFor[any]())
 	root := humago.New(mux, config)
 	routes := huma.NewGroup(root, Prefix)
 
 	s.registerResources(routes)
 	s.registerConfiguration(routes)
+	s.registerTrials(routes)
 	s.registerSources(routes)
 	s.registerBus(routes)
 	s.registerExchanges(routes)

@@ -52,8 +52,10 @@ func (u *Upload) read(limit int) ([]byte, error) {
 
 var errNoBody = huma.Error400BadRequest("the body is empty; send a JSON object")
 
-func (u *Upload) readTree() (map[string]any, error) {
-	body, err := u.read(maxConfiguration)
+func (u *Upload) readTree() (map[string]any, error) { return u.readTreeOf(maxConfiguration) }
+
+func (u *Upload) readTreeOf(limit int) (map[string]any, error) {
+	body, err := u.read(limit)
 	if err != nil {
 		return nil, err
 	}

@@ -19,7 +19,8 @@ import (
 type Accepted struct {
 	ID        string          `json:"id" doc:"The document's id; for a duplicate, the original's."`
 	Duplicate bool            `json:"duplicate,omitempty"`
-	Status    exchange.Status `json:"status,omitempty" enum:"routed,unrouted,invalid" doc:"Left out for a duplicate."`
+	Status    exchange.Status `json:"status,omitempty" enum:"routed,unrouted,invalid,split" doc:"Left out for a duplicate."`
+	Parts     int             `json:"parts,omitempty" doc:"How many documents it was split into."`
 	Error     string          `json:"error,omitempty" doc:"Why the document is invalid."`
 }
 
@@ -74,7 +75,7 @@ func (s *Server) accept(ctx context.Context, item *intake.Item) (Accepted, error
 	case exchange.Duplicate:
 		return Accepted{ID: original, Duplicate: true}, nil
 	}
-	return Accepted{ID: item.Document.ID.String(), Status: item.Document.Status, Error: item.Document.Error}, nil
+	return Accepted{ID: item.Document.ID.String(), Status: item.Document.Status, Parts: len(item.Parts), Error: item.Document.Error}, nil
 }
 
 // commit rides out a blip of the store, and learns whether a commit that seemed to fail had landed.

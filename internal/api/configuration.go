@@ -46,7 +46,7 @@ func (s *Server) apply(ctx context.Context, in *applyInput) (Applied, error) {
 	if err != nil {
 		return Applied{}, err
 	}
-	if in.Prune && len(tree) == 0 {
+	if delete(tree, catalog.TestsSection); in.Prune && len(tree) == 0 {
 		return Applied{}, huma.Error422UnprocessableEntity("pruning with an empty file would delete everything; if that is meant, write informationTypes: []")
 	}
 	changes, err := s.Catalog.Apply(ctx, catalog.Edit{Tree: tree, Prune: in.Prune, DryRun: in.DryRun})

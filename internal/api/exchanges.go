@@ -15,7 +15,7 @@ import (
 // Search is the filters of a call that selects exchanges.
 type Search struct {
 	Kind            string    `query:"kind" enum:"document,delivery"`
-	Status          string    `query:"status" enum:"routed,unrouted,invalid,pending,succeeded,rejected,failed,skipped"`
+	Status          string    `query:"status" enum:"routed,unrouted,invalid,split,pending,succeeded,rejected,failed,skipped"`
 	InformationType string    `query:"informationType"`
 	Gateway         string    `query:"gateway"`
 	DataSource      string    `query:"dataSource"`

@@ -26,7 +26,7 @@ const PartnerPrefix = "/partner/v1"
 // PartnerExchange is as much of a document as the partner who posted it may see.
 type PartnerExchange struct {
 	ID             string          `json:"id"`
-	Status         exchange.Status `json:"status" enum:"routed,unrouted,invalid"`
+	Status         exchange.Status `json:"status" enum:"routed,unrouted,invalid,split"`
 	CreatedAt      time.Time       `json:"createdAt"`
 	Gateway        string          `json:"gateway"`
 	IdempotencyKey string          `json:"idempotencyKey,omitempty"`
@@ -133,6 +133,9 @@ func (s *Server) partnerPost(ctx context.Context, in *partnerPostInput) (*partne
 	accepted, err := s.accept(ctx, s.Intake.FromPartner(plan, gateway, partner, message))
 	if err != nil {
 		return nil, err
+	}
+	if accepted.Status == exchange.Invalid {
+		return nil, huma.ErrorWithHeaders(huma.Error422UnprocessableEntity(accepted.Error), http.Header{"Location": {PartnerPrefix + "/exchanges/" + accepted.ID}})
 	}
 	return s.respond(ctx, gateway.API, accepted, gateway.API.Timeout.Std())
 }

@@ -132,8 +132,10 @@ func dropNulls(value any) {
 		}
 	case map[string]any:
 		for name, field := range v {
-			if dropNulls(field); field == nil {
+			if field == nil {
 				delete(v, name)
+			} else if name != "schema" { // in which null is a value
+				dropNulls(field)
 			}
 		}
 	}

@@ -11,14 +11,14 @@ import (
 type Exchange struct {
 	ID              string          `json:"id"`
 	Kind            exchange.Kind   `json:"kind" enum:"document,delivery"`
-	Status          exchange.Status `json:"status" enum:"routed,unrouted,invalid,pending,succeeded,rejected,failed,skipped"`
+	Status          exchange.Status `json:"status" enum:"routed,unrouted,invalid,split,pending,succeeded,rejected,failed,skipped"`
 	CreatedAt       time.Time       `json:"createdAt"`
 	InformationType string          `json:"informationType"`
 	Origin
 	Properties map[string]any `json:"properties,omitempty" doc:"The document's promoted properties: each a string, or a list if it has several values."`
 
 	Journey        string `json:"journey" doc:"The first document of all that came of one message."`
-	Parent         string `json:"parent,omitempty" doc:"The exchange that this one follows or replays."`
+	Parent         string `json:"parent,omitempty" doc:"The exchange that this one follows, replays or is a part of."`
 	NeedsAttention bool   `json:"needsAttention,omitempty"`
 	WaitsFor       string `json:"waitsFor,omitempty" doc:"The first attempt of the delivery that its order key is with."`
 
@@ -45,6 +45,7 @@ type Origin struct {
 	Endpoint      string         `json:"endpoint,omitempty"`
 	Partner       string         `json:"partner,omitempty"`
 	RoutingKey    string         `json:"routingKey,omitempty"`
+	Part          int            `json:"part,omitempty" doc:"Its place, from 1, in the message that it was split from."`
 	MessageID     string         `json:"messageId,omitempty" doc:"The id that it came with; on a delivery, the id that it goes out with."`
 	CorrelationID string         `json:"correlationId,omitempty"`
 	Headers       map[string]any `json:"headers,omitempty"`
@@ -69,7 +70,7 @@ type Parked struct {
 }
 
 func showOrigin(entry exchange.Entry, m *exchange.Message) Origin {
-	return Origin{entry.Gateway, entry.DataSource, entry.Endpoint, entry.Partner, m.RoutingKey, m.MessageID, m.CorrelationID, m.AllHeaders()}
+	return Origin{entry.Gateway, entry.DataSource, entry.Endpoint, entry.Partner, m.RoutingKey, m.Part, m.MessageID, m.CorrelationID, m.AllHeaders()}
 }
 
 func showExchange(r *exchange.Record) Exchange {

@@ -35,7 +35,7 @@ func Compile(config Config, adapters adapter.Registry) (*Plan, spec.Problems) {
 		case *BusGateway:
 			gateways = append(gateways, &Gateway{BusGateway: r})
 		case *APIGateway:
-			gateways = append(gateways, &Gateway{API: r, BusGateway: &BusGateway{Name: r.Name, InformationType: r.InformationType, Paused: r.Paused, Routes: r.Routes, FlagUnrouted: r.FlagUnrouted}})
+			gateways = append(gateways, &Gateway{API: r, BusGateway: &BusGateway{Name: r.Name, InformationType: r.InformationType, Paused: r.Paused, Split: r.Split, Routes: r.Routes, FlagUnrouted: r.FlagUnrouted}})
 		}
 	}
 	// Running ones first, so that a paused gateway holds only what no other routes.

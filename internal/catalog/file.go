@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,6 +16,8 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"bitween/internal/adapter"
+	"bitween/internal/exchange"
+	"bitween/internal/format"
 	"bitween/internal/spec"
 )
 
@@ -25,6 +28,8 @@ const maxFileValues = 2_000_000
 // File is a configuration file, with the environment filled in.
 type File struct {
 	Tree map[string]any
+	// Tests is the list of that name, which is no part of Tree.
+	Tests any
 
 	name     string
 	lines    map[string]int
@@ -45,11 +50,44 @@ func ReadFile(name string) (*File, error) {
 	for documents := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var document yaml.Node
 		if err := documents.Decode(&document); errors.Is(err, io.EOF) {
+			f.Tests = f.Tree[TestsSection]
+			delete(f.Tree, TestsSection)
+			f.includeSchemas()
 			return f, f.Explain(f.problems.Err())
 		} else if err != nil {
 			return nil, syntaxError(name, err)
 		}
 		f.addDocument(document.Content[0])
+	}
+}
+
+// TestsSection is the list in a file that only `bitween check` reads.
+const TestsSection = "tests"
+
+// ReadBeside reads a file that this one names.
+func (f *File) ReadBeside(path string) ([]byte, error) {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(filepath.Dir(f.name), path)
+	}
+	return os.ReadFile(path)
+}
+
+// includeSchemas puts each schema that is given as a path in its place.
+func (f *File) includeSchemas() {
+	types, _ := f.Tree[InformationTypes.Section].([]any)
+	for i, item := range types {
+		fields, _ := item.(map[string]any)
+		path, isPath := fields["schema"].(string)
+		if !isPath {
+			continue
+		}
+		text, err := f.ReadBeside(path)
+		if err == nil {
+			fields["schema"], err = format.Reading{}.Reader().Decode(&exchange.Message{Body: text})
+		}
+		if err != nil {
+			f.problems.Add(spec.Join(itemPath(InformationTypes.Section, i, item), "schema"), "%s", err)
+		}
 	}
 }
 
@@ -202,18 +240,18 @@ func expandEnvironment(text string) (expanded string, err error) {
 
 // Check validates the file as a whole configuration, without a store. Hidden
 // secrets pass: only an apply can tell whether they are stored.
-func (f *File) Check(adapters adapter.Registry) (Config, error) {
+func (f *File) Check(adapters adapter.Registry) (*Plan, error) {
 	config, problems := Parse(f.Tree)
 	var hidden spec.Problems
 	for _, resource := range config {
 		_, unrestored := restore(resource, nil, adapters)
 		hidden = append(hidden, unrestored...)
 	}
-	_, found := Compile(config, adapters)
+	plan, found := Compile(config, adapters)
 	problems.Nest("", slices.DeleteFunc(found, func(p spec.Problem) bool {
 		return slices.ContainsFunc(hidden, func(h spec.Problem) bool { return spec.Within(p.Path, h.Path) })
 	}))
-	return config, f.Explain(problems.Err())
+	return plan, f.Explain(problems.Err())
 }
 
 // Explain puts the file's name and a line before each problem in err.

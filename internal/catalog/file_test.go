@@ -44,7 +44,8 @@ func check(t *testing.T, text string) (catalog.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	return file.Check(hub.Adapters)
+	plan, err := file.Check(hub.Adapters)
+	return plan.Config, err
 }
 
 func TestMistakesNameFileLineFieldAndFix(t *testing.T) {

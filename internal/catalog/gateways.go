@@ -18,6 +18,11 @@ func (c *compiler) addGateway(g *Gateway) {
 			c.report(g, field, "%s takes %q, but this gateway reads %q", target.Ref(), target.InformationType, t.Name)
 		}
 	}
+	if g.Split != nil && t != nil {
+		if err := g.Split.Fits(t.Reading); err != nil {
+			c.report(g, "split", "%s", err)
+		}
+	}
 	if other := c.plan.Gateways[g.Name]; other != nil {
 		c.report(g, "name", "%s has this name too, and exchanges name a gateway by name alone", other.Ref())
 	}
@@ -43,11 +48,17 @@ func (c *compiler) checkAPIGateway(g *Gateway) {
 	if target, ok := lookUp(c, c.plan.Subscriptions, Subscriptions.Noun, g.API.RespondWith, g, "respondWith"); ok {
 		target.PassesResponseOn = true
 	}
+	if g.API.RespondWith != "" && g.API.Split != nil {
+		c.report(g, "respondWith", "cannot go with split, since each part would have a response of its own")
+	}
 }
 
 func (c *compiler) addBusGateway(g *Gateway) {
 	if g.DedupeKey != nil {
 		c.report(g, "dedupeKey", "is for a broker; on the internal bus the key is the Idempotency-Key header")
+	}
+	if g.Split != nil {
+		c.report(g, "split", "is for a broker or an API gateway; a post to the internal bus is one document")
 	}
 	if len(g.Settings) > 0 {
 		c.report(g, "settings", "the internal bus has no settings")
@@ -88,9 +99,9 @@ func (c *compiler) inlet(t *Type, gateways ...*Gateway) Inlet {
 	if t == nil {
 		return inlet
 	}
-	inlet.Decodes = len(t.Promoted) > 0
+	inlet.Decodes = len(t.Promoted) > 0 || t.Schema != nil
 	if len(gateways) == 1 {
-		inlet.Gateway = gateways[0].Name
+		inlet.Gateway, inlet.SplitAt = gateways[0].Name, gateways[0].Split
 	}
 	place := map[[2]string]int{}
 	add := func(subscription, partner string, condition Condition) *Candidate {

@@ -117,5 +117,5 @@ func sections() []string {
 	for i, kind := range Kinds {
 		names[i] = kind.Section
 	}
-	return names
+	return append(names, TestsSection)
 }

@@ -89,12 +89,32 @@ type Target struct {
 	Destination adapter.Destination
 }
 
+// Output maps a document. It is nil if the mapping gives no result.
+func (t *Target) Output(scope *expr.Scope) (*exchange.File, error) {
+	if t.Map == nil {
+		return &exchange.File{ContentType: scope.Document.ContentType, Body: scope.Document.Body}, nil
+	}
+	value, found, err := t.Map.Optional(scope)
+	var body []byte
+	if err == nil && found {
+		body, err = t.Writer.Encode(value)
+	}
+	switch {
+	case err != nil:
+		return nil, exchange.Fail(exchange.BadExpression, "map: %s", err)
+	case !found:
+		return nil, nil
+	}
+	return &exchange.File{ContentType: t.Writer.ContentType(), Body: body}, nil
+}
+
 // Inlet is one way in, with every subscription that its documents may reach.
 type Inlet struct {
 	Type *Type
 	// Gateway is empty for an internal bus that has no gateway, or several.
 	Gateway    string
 	Candidates []Candidate
+	SplitAt    *format.Split
 	// Decodes is false if bodies only pass through, and so need only be checked.
 	Decodes       bool
 	FlagsUnrouted bool

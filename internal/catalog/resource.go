@@ -6,6 +6,7 @@ package catalog
 import (
 	"bitween/internal/expr"
 	"bitween/internal/format"
+	"bitween/internal/schema"
 	"bitween/internal/spec"
 )
 
@@ -18,6 +19,7 @@ type Resource interface {
 type InformationType struct {
 	Name string `json:"name" required:"true" doc:"A name of letters, digits, '.', '_' and '-'."`
 	format.Reading
+	Schema    *schema.Schema        `json:"schema,omitempty" doc:"A JSON Schema that every document must satisfy. In a file, also the path of one."`
 	Promoted  map[string]*expr.Expr `json:"promoted,omitempty" doc:"Named expressions whose values are kept for search."`
 	Retention spec.Duration         `json:"retention" required:"false" default:"30d" min:"1s" doc:"How long a journey that began with this type is kept once it has finished."`
 }
@@ -42,7 +44,8 @@ type BusGateway struct {
 	DataSource      string         `json:"dataSource,omitempty" doc:"The data source to read. Leave out, with endpoint, to read the internal bus."`
 	Endpoint        string         `json:"endpoint,omitempty" doc:"What to read there, such as a queue."`
 	Paused          bool           `json:"paused,omitempty" doc:"Stops consuming or, on the internal bus, holds the deliveries that it routes."`
-	DedupeKey       *expr.Expr     `json:"dedupeKey,omitempty" doc:"An expression that replaces the broker's message id as the key."`
+	Split           *format.Split  `json:"split,omitempty" doc:"Makes a document of each part of a message: lines, rows, or a path such as .orders[]."`
+	DedupeKey       *expr.Expr     `json:"dedupeKey,omitempty" doc:"An expression that replaces the broker's message id as the key. With split, the key of each part."`
 	Settings        map[string]any `json:"settings,omitempty" doc:"Settings that override the data source's for this endpoint."`
 	Routes          []Route        `json:"routes,omitempty" doc:"Where its documents go. Every route that matches runs."`
 	FlagUnrouted    bool           `json:"flagUnrouted,omitempty" doc:"Makes a document that matches nothing need attention."`
@@ -54,6 +57,7 @@ type APIGateway struct {
 	InformationType string        `json:"informationType" required:"true" doc:"The information type that posts are read as. It never changes."`
 	Partners        []string      `json:"partners" required:"true" doc:"The partners who may post."`
 	Paused          bool          `json:"paused,omitempty" doc:"Answers posts with 503."`
+	Split           *format.Split `json:"split,omitempty" doc:"Makes a document of each part of a message: lines, rows, or a path such as .orders[]."`
 	MaxBodySize     spec.Size     `json:"maxBodySize,omitempty" min:"1B" doc:"The largest body. Left out or larger, the server's limit."`
 	RateLimit       spec.Rate     `json:"rateLimit" required:"false" default:"10000/s" doc:"The most posts of one partner to one node."`
 	RespondWith     string        `json:"respondWith,omitempty" doc:"A subscription whose response a post waits for. Left out, it gets 202 after the commit."`
@@ -106,6 +110,9 @@ func (r *APIGateway) Ref() Ref      { return Ref{APIGateways, r.Name} }
 func (r *Partner) Ref() Ref         { return Ref{Partners, r.Name} }
 func (r *RetryPolicy) Ref() Ref     { return Ref{RetryPolicies, r.Name} }
 func (r *Subscription) Ref() Ref    { return Ref{Subscriptions, r.Name} }
+
+// HasOnlyText reports whether its format has no way to tell a number from text.
+func (r *InformationType) HasOnlyText() bool { return r.Format == "xml" || r.Format == "csv" }
 
 // KeysSpanEndpoints reports whether one key is the same message on every endpoint.
 func (r *DataSource) KeysSpanEndpoints() bool { return r.DedupeScope == "dataSource" }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net/url"
-	"os"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -54,7 +53,7 @@ func (c *actionCommand) one(t *terminal, action exchange.Action) (err error) {
 	}
 	r := post("/exchanges/" + url.PathEscape(c.ID) + "/" + string(action))
 	if c.Input != "" {
-		if r.body, err = os.ReadFile(c.Input); err != nil || len(r.body) == 0 {
+		if r.body, err = t.readFile(c.Input); err != nil || len(r.body) == 0 {
 			return cmp.Or(err, fmt.Errorf("%s is empty", c.Input))
 		}
 	}

@@ -12,7 +12,8 @@ import (
 
 type commands struct {
 	Serve        serveCommand         `cmd:"" help:"Run the hub."`
-	Check        checkCommand         `cmd:"" help:"Validate a configuration file offline."`
+	Check        checkCommand         `cmd:"" help:"Validate a configuration file and run its tests, offline."`
+	Try          tryCommand           `cmd:"" help:"Show what would become of a message, delivering nothing."`
 	Apply        applyCommand         `cmd:"" help:"Apply a configuration file, all or nothing."`
 	Export       exportCommand        `cmd:"" help:"Print the configuration, with its secrets hidden."`
 	Copy         copyCommand          `cmd:"" help:"Move a SQLite installation into PostgreSQL."`

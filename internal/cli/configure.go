@@ -11,6 +11,7 @@ import (
 	"bitween/internal/api"
 	"bitween/internal/catalog"
 	"bitween/internal/hub"
+	"bitween/internal/trial"
 )
 
 type checkCommand struct {
@@ -22,11 +23,21 @@ func (c *checkCommand) Run(t *terminal) error {
 	if err != nil {
 		return err
 	}
-	config, err := file.Check(hub.Adapters)
-	if err == nil {
-		fmt.Fprintf(t.out, "%s is valid: %s.\n", c.File, english.Plural(len(config), "resource", ""))
+	plan, err := file.Check(hub.Adapters)
+	if err != nil {
+		return err
 	}
-	return err
+	passed, failed, err := trial.RunTests(file, plan)
+	if failed > 0 {
+		return fmt.Errorf("%w\n%d of %s failed", err, failed, english.Plural(passed+failed, "test", ""))
+	} else if err != nil {
+		return err
+	}
+	fmt.Fprintf(t.out, "%s is valid: %s.\n", c.File, english.Plural(len(plan.Config), "resource", ""))
+	if passed > 0 {
+		fmt.Fprintf(t.out, "%s passed.\n", english.Plural(passed, "test", ""))
+	}
+	return nil
 }
 
 type applyCommand struct {

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"net/url"
 	"slices"
-	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -29,7 +28,7 @@ type exchangeCommands struct {
 
 type filters struct {
 	Kind           string   `help:"document or delivery."`
-	Status         string   `help:"routed, unrouted or invalid; pending, succeeded, rejected, failed or skipped."`
+	Status         string   `help:"routed, unrouted, invalid or split; pending, succeeded, rejected, failed or skipped."`
 	Type           string   `help:"An information type."`
 	Gateway        string   `help:"A gateway."`
 	DataSource     string   `help:"The data source that it came from."`
@@ -171,10 +170,10 @@ func (c *client) printFiles(t *terminal, path string, files map[string]*api.File
 				return err
 			}
 			if utf8.Valid(body) {
-				shown = printable(strings.TrimSpace(string(body)), "\n\t")
+				shown = string(body)
 			}
 		}
-		fmt.Fprintln(t.out, "  "+strings.ReplaceAll(shown, "\n", "\n  "))
+		t.printIndented(shown)
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -63,13 +64,25 @@ func display(value any) string {
 	case []string:
 		return printable(strings.Join(v, "; "), "")
 	case map[string]any:
-		var pairs []string
-		for _, name := range slices.Sorted(maps.Keys(v)) {
-			pairs = append(pairs, fmt.Sprintf("%s=%v", name, v[name]))
-		}
-		return printable(strings.Join(pairs, " "), "")
+		return displayPairs(v)
+	case map[string]string:
+		return displayPairs(v)
+	case url.Values:
+		return displayPairs(v)
 	}
 	return printable(fmt.Sprint(value), "")
+}
+
+func displayPairs[V any](values map[string]V) string {
+	var pairs []string
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		pairs = append(pairs, name+"="+display(values[name]))
+	}
+	return printable(strings.Join(pairs, " "), "")
+}
+
+func (t *terminal) printIndented(text string) {
+	fmt.Fprintln(t.out, "  "+strings.ReplaceAll(printable(strings.TrimSpace(text), "\n\t"), "\n", "\n  "))
 }
 
 // printable keeps a message's text from driving the terminal.

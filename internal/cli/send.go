@@ -4,22 +4,18 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"mime"
 	"net/http"
 	"net/url"
-	"os"
-	"path/filepath"
 
 	"bitween/internal/api"
 	"bitween/internal/exchange"
 )
 
 type sendCommand struct {
-	Type        string   `arg:"" help:"The information type."`
-	Files       []string `arg:"" name:"file" help:"One document each; - is standard input."`
-	Key         string   `help:"A dedupe key, for one file."`
-	ContentType string   `help:"Left out, it follows the file's extension."`
+	Type  string   `arg:"" help:"The information type."`
+	Files []string `arg:"" name:"file" help:"One document each; - is standard input."`
+	Key   string   `help:"A dedupe key, for one file."`
+	labels
 	client
 }
 
@@ -32,15 +28,11 @@ func (c *sendCommand) Run(t *terminal) error {
 
 func (c *sendCommand) send(t *terminal, file string) (err error) {
 	r := post("/bus/" + url.PathEscape(c.Type))
-	if file == "-" {
-		r.body, err = io.ReadAll(t.in)
-	} else {
-		r.body, err = os.ReadFile(file)
-	}
-	if err != nil {
+	if r.body, err = t.readFile(file); err != nil {
 		return err
 	}
-	r.header = http.Header{"Idempotency-Key": {c.Key}, "Content-Type": {cmp.Or(c.ContentType, mime.TypeByExtension(filepath.Ext(file)))}}
+	contentType, contentEncoding := c.of(file)
+	r.header = http.Header{"Idempotency-Key": {c.Key}, "Content-Type": {contentType}, "Content-Encoding": {contentEncoding}}
 	return c.submit(t, r, file)
 }
 

@@ -1,5 +1,7 @@
 package exchange
 
+import "fmt"
+
 // Arrival is everything that one message adds to the store, in one transaction.
 type Arrival struct {
 	Document *Document
@@ -7,6 +9,8 @@ type Arrival struct {
 	Key            *Key
 	Work           []Work
 	NeedsAttention bool
+	// Parts are stored only if their message is, and each is judged by its own key.
+	Parts []*Arrival
 	// Park, if its Reason is set, keeps the message without making a document of it.
 	Park Parking
 	// Term is that of the lease under which the message was consumed, if any.
@@ -15,6 +19,48 @@ type Arrival struct {
 	Unparks ID
 	// MayHaveLanded is set after a commit that failed: perhaps only its reply was lost.
 	MayHaveLanded bool
+	// Verdict is set by a commit that succeeds.
+	Verdict Verdict
+}
+
+// Settle gives a verdict to the arrival and, until they have their own, to its parts.
+func (a *Arrival) Settle(verdict Verdict) {
+	a.Verdict = verdict
+	for _, part := range a.Parts {
+		part.Verdict = verdict
+	}
+}
+
+// Routed is the arrival itself or, if it was split, its parts.
+func (a *Arrival) Routed() []*Arrival {
+	if a.Document.Status == Split {
+		return a.Parts
+	}
+	return []*Arrival{a}
+}
+
+// Size estimates the bytes that it adds to a commit.
+func (a *Arrival) Size() int {
+	const rowsOfPart = 256
+	size := len(a.Document.Body)
+	for _, part := range a.Parts {
+		size += rowsOfPart + len(part.Document.Body)
+	}
+	return size
+}
+
+// NoteKnownParts says on a message that was split how many of its parts made no document.
+func (a *Arrival) NoteKnownParts() {
+	known := map[Fate]int{}
+	for _, part := range a.Parts {
+		known[part.Verdict.Fate]++
+	}
+	if len(a.Parts) > 0 {
+		a.Document.Notes = nil // of a commit that failed
+	}
+	if known[Stored] < len(a.Parts) {
+		a.Document.Notes = []string{fmt.Sprintf("of its %d parts, %d were duplicates and %d were parked", len(a.Parts), known[Duplicate], known[WasParked])}
+	}
 }
 
 // Fate is what became of an Arrival.

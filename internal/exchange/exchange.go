@@ -24,6 +24,8 @@ const (
 	Routed   Status = "routed"
 	Unrouted Status = "unrouted"
 	Invalid  Status = "invalid"
+	// Split is a message whose parts are the documents that were routed.
+	Split Status = "split"
 
 	Pending   Status = "pending"
 	Succeeded Status = "succeeded"
@@ -31,6 +33,9 @@ const (
 	Failed    Status = "failed"
 	Skipped   Status = "skipped"
 )
+
+// IsDocuments tells the statuses of a document from those of a delivery.
+func (s Status) IsDocuments() bool { return s == Routed || s == Unrouted || s == Invalid || s == Split }
 
 // Entry says where a message came in. On the internal bus, DataSource and
 // Endpoint are empty.
@@ -64,7 +69,7 @@ type Document struct {
 type Lineage struct {
 	// Journey is the document that came from outside.
 	Journey ID
-	// Parent published or was replayed as this one; RetryOf was routed again as this one.
+	// Parent published, was split into or was replayed as this one; RetryOf was routed again as this one.
 	Parent, RetryOf ID
 	// Depth counts the steps of next and publishAs that led here.
 	Depth int

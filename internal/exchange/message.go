@@ -25,6 +25,8 @@ type Envelope struct {
 	MessageType string `json:"messageType,omitempty"`
 	// Group is the source's own unit of order, such as a FIFO group.
 	Group string `json:"group,omitempty"`
+	// Part is its place, from 1, in the message that it was split from.
+	Part int `json:"part,omitempty"`
 	// Headers are the producer's, and travel on to other brokers.
 	Headers Headers `json:"headers,omitempty"`
 	// BrokerHeaders were added on the way. Expressions see them; they go no further.

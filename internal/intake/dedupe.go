@@ -1,6 +1,7 @@
 package intake
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -25,46 +26,68 @@ const (
 	bodyWindow = time.Hour
 )
 
-func brokerKey(item *Item, source *catalog.Source, gateway *catalog.Gateway, redelivered bool) *exchange.Key {
+// giveBrokerKeys takes the gateway's dedupeKey, or else the broker's message id.
+// Where the gateway splits, dedupeKey is for the parts.
+func (item *Item) giveBrokerKeys(source *catalog.Source, gateway *catalog.Gateway, redelivered bool) {
 	if source.DedupeWindow == 0 {
-		return nil
+		return
 	}
-	document, now := item.Document, time.Now()
-	key := &exchange.Key{Body: exchange.DigestOf(document.Body)}
-	id := identify(item, gateway.DedupeKey)
+	document, id := item.Document, item.Document.MessageID
+	if document.Status == exchange.Routed || document.Status == exchange.Unrouted {
+		id = cmp.Or(evaluateKey(gateway.DedupeKey, item.scopes[0]), id)
+	}
 	if id == "" {
-		key.Kind, key.Realm, key.Horizon = exchange.BodyKey, bodyRealm, exchange.NoHolder
-		key.Hash = exchange.HashKey(bodyRealm, source.Name, document.Endpoint, strconv.FormatInt(int64(key.Body), 16))
-		if redelivered {
-			key.Horizon = exchange.HorizonOf(bodyWindow, now)
-		}
-		return key
+		item.Key = bodyKey(document, source, redelivered)
+	} else {
+		item.Key = brokerKey(document, source, id)
 	}
+	item.givePartKeys(source, gateway)
+}
+
+// givePartKeys leaves a part without dedupeKey to its message's key, which covers it.
+func (item *Item) givePartKeys(source *catalog.Source, gateway *catalog.Gateway) {
+	if source == nil || source.DedupeWindow == 0 {
+		return
+	}
+	for i, part := range item.Parts {
+		if id := evaluateKey(gateway.DedupeKey, item.scopes[i]); id != "" {
+			// A message is often named after what is in it, and must not collide with that.
+			part.Key = brokerKey(part.Document, source, id, "part")
+		}
+	}
+}
+
+func brokerKey(document *exchange.Document, source *catalog.Source, id ...string) *exchange.Key {
 	endpoint := document.Endpoint
 	if source.KeysSpanEndpoints() {
 		endpoint = ""
 	}
-	key.Kind, key.Realm, key.Horizon = exchange.BrokerKey, source.Name, exchange.HorizonOf(source.DedupeWindow.Std(), now)
-	key.Hash = exchange.HashKey(source.Name, endpoint, id)
+	return &exchange.Key{
+		Hash: exchange.HashKey(append([]string{source.Name, endpoint}, id...)...), Kind: exchange.BrokerKey, Realm: source.Name,
+		Body: exchange.DigestOf(document.Body), Horizon: exchange.HorizonOf(source.DedupeWindow.Std(), time.Now()),
+	}
+}
+
+func bodyKey(document *exchange.Document, source *catalog.Source, redelivered bool) *exchange.Key {
+	key := &exchange.Key{Kind: exchange.BodyKey, Realm: bodyRealm, Body: exchange.DigestOf(document.Body), Horizon: exchange.NoHolder}
+	key.Hash = exchange.HashKey(bodyRealm, source.Name, document.Endpoint, strconv.FormatInt(int64(key.Body), 16))
+	if redelivered {
+		key.Horizon = exchange.HorizonOf(bodyWindow, time.Now())
+	}
 	return key
 }
 
-// identify gives the gateway's dedupeKey, or else the broker's message id.
-func identify(item *Item, dedupeKey *expr.Expr) string {
-	document := item.Document
-	if dedupeKey == nil || document.Status == exchange.Invalid {
-		return document.MessageID
+// evaluateKey is empty if there is no dedupeKey, or it gives nothing or fails.
+func evaluateKey(dedupeKey *expr.Expr, scope *expr.Scope) (key string) {
+	if dedupeKey == nil {
+		return ""
 	}
-	var key string
-	value, _, err := dedupeKey.Optional(item.scope)
+	value, _, err := dedupeKey.Optional(scope)
 	if err == nil && !isEmpty(value) {
 		key, err = expr.Text(value)
 	}
 	if err != nil {
-		document.Notes = append(document.Notes, "dedupeKey: "+err.Error())
-	}
-	if key == "" {
-		return document.MessageID
+		scope.Document.Notes = append(scope.Document.Notes, "dedupeKey: "+err.Error())
 	}
 	return key
 }

@@ -18,7 +18,7 @@ import (
 // Store is what intake needs of the store.
 type Store interface {
 	NewID() exchange.ID
-	Accept(ctx context.Context, arrivals []*exchange.Arrival) ([]exchange.Verdict, error)
+	Accept(ctx context.Context, arrivals []*exchange.Arrival) error
 	PurgeKeys(ctx context.Context, horizonOf func(realm string) int64) (int64, error)
 }
 
@@ -37,9 +37,8 @@ type Intake struct {
 // Item is one message on its way into the store.
 type Item struct {
 	exchange.Arrival
-	// Verdict is set by a Commit that succeeds.
-	Verdict exchange.Verdict
-	scope   *expr.Scope
+	// scopes are those of its document or, if that was split, of its parts.
+	scopes []*expr.Scope
 }
 
 // A commit's cost is mostly fixed up to about this size; a larger one only delays the others.
@@ -82,8 +81,10 @@ type request struct {
 func (in *Intake) Commit(ctx context.Context, items ...*Item) error {
 	var offers []pipeline.Offer
 	for _, item := range items {
-		for i := range item.Work {
-			offers = append(offers, pipeline.Offer{Work: &item.Work[i], Scope: item.scope, Verdict: &item.Verdict})
+		for i, arrival := range item.Routed() {
+			for w := range arrival.Work {
+				offers = append(offers, pipeline.Offer{Work: &arrival.Work[w], Scope: item.scopes[i], Verdict: &arrival.Verdict})
+			}
 		}
 	}
 	// Work that may be stored already may also be running already.
@@ -112,7 +113,7 @@ func (in *Intake) commitInGroups() {
 	defer close(in.stopped)
 	limit := batch.Limit[*request]{Items: CommitItems, Bytes: CommitBytes, Size: func(r *request) (bytes int) {
 		for _, item := range r.items {
-			bytes += len(item.Document.Body)
+			bytes += item.Size()
 		}
 		return bytes
 	}}
@@ -137,11 +138,8 @@ func (in *Intake) commitGroup(group []*request) {
 	if len(wanted) == 0 {
 		return
 	}
-	verdicts, err := in.store.Accept(in.running, arrivals)
+	err := in.store.Accept(in.running, arrivals)
 	for _, r := range wanted {
-		for i := 0; err == nil && i < len(r.items); i++ {
-			r.items[i].Verdict, verdicts = verdicts[0], verdicts[1:]
-		}
 		r.done <- err
 	}
 }

@@ -35,12 +35,20 @@ func (in *Intake) FromBroker(dataSource, endpoint string, incoming *adapter.Inco
 		return item
 	}
 	in.route(item, plan, &gateway.Inlet)
-	item.Key = brokerKey(item, plan.Sources[dataSource], gateway, incoming.Redelivered)
-	maps := func(w exchange.Work) bool { return plan.Subscriptions[w.Subscription].Map != nil }
-	if size := len(incoming.Body); size > hugeBody || size > largeBody && !slices.ContainsFunc(item.Work, maps) {
-		item.scope = expr.NewScope(item.Document, gateway.Type.Reader)
-	}
+	item.giveBrokerKeys(plan.Sources[dataSource], gateway, incoming.Redelivered)
+	item.shedDecoded(plan)
 	return item
+}
+
+// shedDecoded lets go of decoded bodies that are not worth their memory until the commit.
+func (item *Item) shedDecoded(plan *catalog.Plan) {
+	maps := func(w exchange.Work) bool { return plan.Subscriptions[w.Subscription].Map != nil }
+	for i, arrival := range item.Routed() {
+		size := len(arrival.Document.Body)
+		if arrival.Document.ContentEncoding != "" || len(item.Parts) > CommitItems || size > hugeBody || size > largeBody && !slices.ContainsFunc(arrival.Work, maps) {
+			item.scopes[i] = expr.NewScope(arrival.Document, item.scopes[i].Format())
+		}
+	}
 }
 
 // FromBus prepares a document for the internal bus. Its MessageID, if any, is its key.
@@ -48,6 +56,7 @@ func (in *Intake) FromBus(plan *catalog.Plan, informationType *catalog.Type, mes
 	item := in.newItem(exchange.Entry{Gateway: informationType.Bus.Gateway}, message)
 	in.route(item, plan, &informationType.Bus)
 	item.Key = callerKey(item.Document, informationType.Name)
+	item.shedDecoded(plan)
 	return item
 }
 
@@ -55,7 +64,11 @@ func (in *Intake) FromBus(plan *catalog.Plan, informationType *catalog.Type, mes
 func (in *Intake) FromPartner(plan *catalog.Plan, gateway *catalog.Gateway, partner string, message exchange.Message) *Item {
 	item := in.newItem(exchange.Entry{Gateway: gateway.Name, Partner: partner}, message)
 	in.route(item, plan, &gateway.Inlet)
-	item.Key = callerKey(item.Document, gateway.Name+"/"+partner)
+	// The partner is told of an invalid document, and will send the mended one under the same key.
+	if item.Document.Status != exchange.Invalid {
+		item.Key = callerKey(item.Document, gateway.Name+"/"+partner)
+	}
+	item.shedDecoded(plan)
 	return item
 }
 
@@ -67,7 +80,7 @@ func (in *Intake) Again(old *exchange.Document, isRetry bool) (*Item, error) {
 	if inlet == nil {
 		return nil, fmt.Errorf("%w: its gateway or information type no longer exists", exchange.ErrWrongState)
 	}
-	if isRetry && old.Status == exchange.Routed {
+	if isRetry && (old.Status == exchange.Routed || old.Status == exchange.Split) {
 		return nil, fmt.Errorf("%w: it is a document that was routed; retry one of its deliveries, or replay it", exchange.ErrWrongState)
 	}
 	item := in.newItem(old.Entry, old.Message)
@@ -75,6 +88,9 @@ func (in *Intake) Again(old *exchange.Document, isRetry bool) (*Item, error) {
 		item.Document.Parent, item.Document.RetryOf = old.Parent, old.ID
 	}
 	in.route(item, plan, inlet)
+	if gateway := plan.Gateways[old.Gateway]; isRetry && gateway != nil {
+		item.givePartKeys(plan.Sources[gateway.DataSource], gateway)
+	}
 	// Someone has asked for it, and would not expect it to drop out of sight.
 	item.NeedsAttention = item.NeedsAttention || isRetry && item.Document.Status == exchange.Unrouted
 	return item, nil
@@ -87,7 +103,9 @@ func (in *Intake) FromParked(parked *exchange.Parked, plan *catalog.Plan, gatewa
 	item.Unparks = parked.ID
 	in.route(item, plan, &gateway.Inlet)
 	if source := plan.Sources[gateway.DataSource]; source != nil && parked.Original.IsZero() {
-		item.Key = brokerKey(item, source, gateway, false)
+		item.giveBrokerKeys(source, gateway, false)
+	} else {
+		item.givePartKeys(source, gateway)
 	}
 	return item
 }
@@ -97,5 +115,5 @@ func (in *Intake) newItem(entry exchange.Entry, message exchange.Message) *Item 
 }
 
 func (in *Intake) route(item *Item, plan *catalog.Plan, inlet *catalog.Inlet) {
-	item.scope = routing.Router{Plan: plan, NewID: in.store.NewID}.Route(&item.Arrival, inlet)
+	item.scopes = routing.Router{Plan: plan, NewID: in.store.NewID}.Admit(&item.Arrival, inlet)
 }

@@ -134,23 +134,10 @@ func (j *job) makeOutput(plan *catalog.Plan, target *catalog.Target) (wanted boo
 		}
 	}
 
-	if target.Map == nil {
-		delivery.Output, delivery.PassedThrough = &exchange.File{ContentType: document.ContentType, Body: document.Body}, true
-	} else {
-		value, found, err := target.Map.Optional(j.scope)
-		if err == nil && !found {
-			return false, nil
-		}
-		var body []byte
-		if err == nil {
-			body, err = target.Writer.Encode(value)
-		}
-		if err != nil {
-			return false, exchange.Fail(exchange.BadExpression, "map: %s", err)
-		}
-		delivery.Output = &exchange.File{ContentType: target.Writer.ContentType(), Body: body}
+	if delivery.Output, err = target.Output(j.scope); delivery.Output == nil {
+		return false, err
 	}
-
+	delivery.PassedThrough = target.Map == nil
 	if delivery.SentDigest != 0 && delivery.SentDigest != exchange.DigestOf(delivery.Output.Body) {
 		// Under the old id the receiver would drop it as a repeat. Map again, since the output may hold the id.
 		delivery.MessageID, delivery.SentDigest, delivery.Output = delivery.ID, 0, nil

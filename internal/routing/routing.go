@@ -4,12 +4,14 @@ package routing
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"time"
 
 	"bitween/internal/catalog"
 	"bitween/internal/exchange"
 	"bitween/internal/expr"
+	"bitween/internal/schema"
 )
 
 // Router routes by one Plan.
@@ -18,22 +20,43 @@ type Router struct {
 	NewID func() exchange.ID
 }
 
-// Route fills in an arrival's document and its work, and returns the scope in which it was read.
-func (r Router) Route(arrival *exchange.Arrival, inlet *catalog.Inlet) *expr.Scope {
+// Admit fills in an arrival's document and its work or, where the inlet splits,
+// its parts. It returns the scope of each of the arrival's Routed.
+func (r Router) Admit(arrival *exchange.Arrival, inlet *catalog.Inlet) []*expr.Scope {
+	if inlet.SplitAt != nil && arrival.Document.Part == 0 {
+		return r.split(arrival, inlet)
+	}
+	return []*expr.Scope{r.route(arrival, inlet)}
+}
+
+func read(scope *expr.Scope, inlet *catalog.Inlet) error {
+	if !inlet.Decodes {
+		return inlet.Type.Reader.Check(&scope.Document.Message)
+	}
+	value, err := scope.Input()
+	if err != nil || inlet.Type.Schema == nil {
+		return err
+	}
+	return inlet.Type.Schema.Check(value, inlet.Type.HasOnlyText())
+}
+
+func invalidate(arrival *exchange.Arrival, cause string) {
+	arrival.Document.Status, arrival.Document.Error, arrival.NeedsAttention = exchange.Invalid, cause, true
+}
+
+func (r Router) route(arrival *exchange.Arrival, inlet *catalog.Inlet) *expr.Scope {
 	document := arrival.Document
 	document.InformationType, document.Status = inlet.Type.Name, exchange.Unrouted
 	scope := expr.NewScope(document, inlet.Type.Reader).For(r.Plan.PartnerValue(document.Partner))
-	var err error
-	if inlet.Decodes {
-		_, err = scope.Input()
-	} else {
-		err = inlet.Type.Reader.Check(&document.Message)
+	err := read(scope, inlet)
+	// A document that breaks its schema is just the one that someone will search for.
+	if _, broken := errors.AsType[schema.Violations](err); err == nil || broken {
+		promote(scope, inlet.Type.Promoted)
 	}
 	if err != nil {
-		document.Status, document.Error, arrival.NeedsAttention = exchange.Invalid, err.Error(), true
+		invalidate(arrival, err.Error())
 		return scope
 	}
-	promote(scope, inlet.Type.Promoted)
 	for _, candidate := range inlet.Candidates {
 		partner := cmp.Or(candidate.Partner, document.Partner)
 		if partner != "" && slices.ContainsFunc(arrival.Work, func(w exchange.Work) bool { return w.Subscription == candidate.Subscription && w.Partner == partner }) {
@@ -81,7 +104,7 @@ func (r Router) Continue(outcome *exchange.Outcome, target *catalog.Target, docu
 			ID: r.NewID(), Entry: exchange.Entry{Gateway: published.Bus.Gateway}, Message: document.WithInput(result).Message,
 			Lineage: exchange.Lineage{Journey: document.Root(), Parent: outcome.ID, Depth: outcome.Depth + 1},
 		}}
-		outcome.Published.Document.MessageID = ""
-		r.Route(outcome.Published, &published.Bus)
+		outcome.Published.Document.MessageID, outcome.Published.Document.Part = "", 0
+		r.route(outcome.Published, &published.Bus)
 	}
 }

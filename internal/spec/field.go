@@ -43,7 +43,7 @@ func (f Field) Required() bool { return f.Tag.Get("required") == "true" }
 // IsGroup reports whether the setting is made of further settings.
 func (f Field) IsGroup() bool {
 	t := indirect(f.Type)
-	return t.Kind() == reflect.Struct && !isText(t)
+	return t.Kind() == reflect.Struct && !isText(t) && !reflect.PointerTo(t).Implements(reflect.TypeFor[ValueDecoder]())
 }
 
 func indirect(t reflect.Type) reflect.Type {

@@ -1,88 +1,97 @@
 package store
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"bitween/internal/exchange"
 )
 
 // Accept stores each arrival's key, document and work owed, all in one
-// transaction, and says what became of each.
-func (s *Store) Accept(ctx context.Context, arrivals []*exchange.Arrival) (verdicts []exchange.Verdict, err error) {
-	err = s.add(ctx, func(w writer, added *additions) error {
-		settled, err := s.settleEarly(w, arrivals)
+// transaction, and sets the Verdict of each.
+func (s *Store) Accept(ctx context.Context, arrivals []*exchange.Arrival) error {
+	return s.add(ctx, func(w writer, added *additions) error {
+		open, err := s.settleEarly(w, arrivals)
 		if err != nil {
 			return err
 		}
-		holders, err := s.claim(w, arrivals, settled)
-		if err != nil {
-			return err
-		}
-		verdicts = make([]exchange.Verdict, len(arrivals))
-		added.documents = make([]any, 0, len(arrivals)*len(documentsTable.columns))
-		for i, a := range arrivals {
-			if verdict, ok := settled[a.Document.ID]; ok {
-				verdicts[i] = verdict
-				continue
-			}
-			switch verdicts[i] = judge(a, holders); verdicts[i].Fate {
-			case exchange.WasParked:
-				added.addParked(a.Document, verdicts[i].Parking)
-			case exchange.Stored:
-				added.addArrival(a)
-			}
-		}
-		return nil
+		return s.admit(w, added, open)
 	})
-	return verdicts, err
 }
 
-// settleEarly gives the verdicts of the arrivals that must not be stored now.
-func (s *Store) settleEarly(w writer, arrivals []*exchange.Arrival) (map[exchange.ID]exchange.Verdict, error) {
+// admit adds the arrivals whose keys allow it, and then likewise their parts.
+func (s *Store) admit(w writer, added *additions, arrivals []*exchange.Arrival) error {
+	err := s.judge(w, arrivals)
+	var parts []*exchange.Arrival
+	for _, a := range arrivals {
+		if a.Verdict.Fate == exchange.Stored {
+			parts = append(parts, a.Parts...)
+		}
+	}
+	if err == nil {
+		err = s.judge(w, parts)
+	}
+	added.addJudged(arrivals)
+	added.addJudged(parts)
+	return err
+}
+
+// settleEarly gives their verdicts to the arrivals that must not be stored now, and returns the others.
+func (s *Store) settleEarly(w writer, arrivals []*exchange.Arrival) (open []*exchange.Arrival, err error) {
 	terms, err := s.fence(w)
 	if err != nil {
 		return nil, err
 	}
-	settled, err := s.findLanded(w, arrivals)
+	landed, err := s.findLanded(w, arrivals)
 	if err != nil {
 		return nil, err
 	}
 	replaced := map[exchange.ID]bool{}
 	for _, a := range arrivals {
-		id, replaces := a.Document.ID, cmp.Or(a.Unparks, a.Document.RetryOf)
-		if _, landed := settled[id]; a.Term != 0 && a.Term != terms[a.Document.DataSource] {
-			settled[id] = exchange.Verdict{Fate: exchange.Fenced}
-		} else if !landed && !replaces.IsZero() {
+		verdict, settled := landed[a.Document.ID]
+		if replaces := cmp.Or(a.Unparks, a.Document.RetryOf); a.Term != 0 && a.Term != terms[a.Document.DataSource] {
+			verdict, settled = exchange.Verdict{Fate: exchange.Fenced}, true
+		} else if !settled && !replaces.IsZero() {
 			if first, err := s.replace(w, a); err != nil {
 				return nil, err
 			} else if !first || replaced[replaces] {
-				settled[id] = exchange.Verdict{Fate: exchange.Gone}
+				verdict, settled = exchange.Verdict{Fate: exchange.Gone}, true
 			}
 			replaced[replaces] = true
 		}
+		if a.Settle(verdict); !settled {
+			open = append(open, a)
+		}
 	}
-	return settled, nil
+	return open, nil
 }
 
-func judge(a *exchange.Arrival, holders map[exchange.KeyHash]exchange.Holder) exchange.Verdict {
-	if a.Park.Reason != "" {
-		return exchange.Verdict{Fate: exchange.WasParked, Parking: a.Park}
+// judge claims the arrivals' keys, and sets each Verdict by who holds them then.
+func (s *Store) judge(w writer, arrivals []*exchange.Arrival) error {
+	holders, err := s.claim(w, arrivals)
+	for _, a := range arrivals {
+		switch {
+		case a.Park.Reason != "":
+			a.Settle(exchange.Verdict{Fate: exchange.WasParked, Parking: a.Park})
+		case a.Key == nil || a.Key.Horizon == exchange.NoHolder || holders[a.Key.Hash].Document == a.Document.ID:
+			a.Settle(exchange.Verdict{Fate: exchange.Stored})
+		default:
+			a.Settle(a.Key.Against(holders[a.Key.Hash]))
+		}
 	}
-	if a.Key == nil || a.Key.Horizon == exchange.NoHolder || holders[a.Key.Hash].Document == a.Document.ID {
-		return exchange.Verdict{Fate: exchange.Stored}
-	}
-	return a.Key.Against(holders[a.Key.Hash])
+	return err
 }
 
 // claim returns who holds each of the arrivals' keys once the first arrival
 // with each key has made its claim.
-func (s *Store) claim(w writer, arrivals []*exchange.Arrival, settled map[exchange.ID]exchange.Verdict) (map[exchange.KeyHash]exchange.Holder, error) {
+func (s *Store) claim(w writer, arrivals []*exchange.Arrival) (map[exchange.KeyHash]exchange.Holder, error) {
 	holders := make(map[exchange.KeyHash]exchange.Holder, len(arrivals))
 	claims := make([]keyClaim, 0, len(arrivals))
 	for _, a := range arrivals {
-		if _, done := settled[a.Document.ID]; done || a.Key == nil {
+		if a.Key == nil {
 			continue
 		}
 		if _, claimed := holders[a.Key.Hash]; !claimed {
@@ -90,12 +99,22 @@ func (s *Store) claim(w writer, arrivals []*exchange.Arrival, settled map[exchan
 			claims = append(claims, keyClaim{a.Key.Hash, keyRow{a.Key.Realm, a.Key.Body, a.Document.ID.Number}, a.Key.Horizon})
 		}
 	}
-	taken, err := w.claimKeys(claims)
-	for hash, row := range taken {
-		holders[hash] = exchange.Holder{Document: s.id(row.document), Body: row.body}
+	// Sorted, so that two nodes with the same keys cannot deadlock.
+	slices.SortFunc(claims, func(a, b keyClaim) int { return bytes.Compare(a.hash[:], b.hash[:]) })
+	for some := range slices.Chunk(claims, claimBatch) {
+		taken, err := w.claimKeys(some)
+		if err != nil {
+			return holders, err
+		}
+		for hash, row := range taken {
+			holders[hash] = exchange.Holder{Document: s.id(row.document), Body: row.body}
+		}
 	}
-	return holders, err
+	return holders, nil
 }
+
+// claimBatch bounds PostgreSQL's search through a statement's keys for each one that is known.
+const claimBatch = 2000
 
 // findLanded settles by id whether commits that seemed to fail went through.
 func (s *Store) findLanded(r reader, arrivals []*exchange.Arrival) (map[exchange.ID]exchange.Verdict, error) {

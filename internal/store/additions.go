@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 
 	"bitween/internal/exchange"
 )
@@ -29,6 +30,19 @@ func (s *Store) add(ctx context.Context, gather func(writer, *additions) error) 
 		}
 		return added.insert(w)
 	})
+}
+
+func (a *additions) addJudged(arrivals []*exchange.Arrival) {
+	a.documents = slices.Grow(a.documents, len(arrivals)*len(documentsTable.columns))
+	for _, arrival := range arrivals {
+		switch arrival.Verdict.Fate {
+		case exchange.WasParked:
+			a.addParked(arrival.Document, arrival.Verdict.Parking)
+		case exchange.Stored:
+			arrival.NoteKnownParts()
+			a.addArrival(arrival)
+		}
+	}
 }
 
 func (a *additions) addArrival(arrival *exchange.Arrival) {

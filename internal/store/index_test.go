@@ -33,7 +33,7 @@ func TestSearchIsCompleteWhileTheIndexLags(t *testing.T) {
 			case 1:
 				if len(made) > 0 {
 					i := rapid.IntRange(0, len(made)-1).Draw(rt, "which")
-					_, err := s.Accept(ctx, made[i:i+1])
+					err := s.Accept(ctx, made[i:i+1])
 					require.NoError(rt, err)
 					stored, made = append(stored, made[i]), slices.Delete(made, i, i+1)
 				}
@@ -64,7 +64,7 @@ func TestIndexNarrowsASearchAndShrinksWithRetention(t *testing.T) {
 		arrivals[i] = arrival(s, "", "")
 		arrivals[i].Document.CorrelationID = fmt.Sprint(i)
 	}
-	_, err := s.Accept(ctx, arrivals)
+	err := s.Accept(ctx, arrivals)
 	require.NoError(t, err)
 	spansOf := func(value string) (spans []span) {
 		for behind := true; behind; {

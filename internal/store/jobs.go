@@ -26,7 +26,7 @@ func eligible(action exchange.Action, on shelf, f exchange.Filter) string {
 	case retry && on == deliveryShelf:
 		return unsettled
 	case retry && f.Status != "": // documents asked for by status, since most unrouted ones are no trouble
-		return "x.status <> 'routed' AND NOT EXISTS (SELECT 1 FROM documents later WHERE later.retry_of = x.id)"
+		return "x.status IN ('unrouted', 'invalid') AND NOT EXISTS (SELECT 1 FROM documents later WHERE later.retry_of = x.id)"
 	case retry || action == exchange.ActionDismiss:
 		return needsAttention
 	}
@@ -192,6 +192,5 @@ func (s *Store) doItem(w writer, added *additions, action exchange.Action, item 
 	if replaced, err := s.replace(w, arrival); err != nil || !replaced {
 		return exchange.ID{}, err
 	}
-	added.addArrival(arrival)
-	return arrival.Document.ID, nil
+	return arrival.Document.ID, s.admit(w, added, []*exchange.Arrival{arrival})
 }

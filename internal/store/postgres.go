@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -245,12 +244,7 @@ func (t postgresTx) insert(into table, values []any) error {
 	return nil
 }
 
-// claimKeys sorts the keys, so that two nodes with the same ones cannot deadlock.
 func (t postgresTx) claimKeys(claims []keyClaim) (map[exchange.KeyHash]keyRow, error) {
-	if len(claims) == 0 {
-		return nil, nil
-	}
-	slices.SortFunc(claims, func(a, b keyClaim) int { return bytes.Compare(a.hash[:], b.hash[:]) })
 	n := len(claims)
 	hashes, realms, bodies, documents, horizons := make([][]byte, n), make([]string, n), make([]int64, n), make([]int64, n), make([]int64, n)
 	for i := range claims {

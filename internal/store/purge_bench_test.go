@@ -20,7 +20,7 @@ func BenchmarkAcceptDuringPurge(b *testing.B) {
 		for i := range arrivals {
 			arrivals[i] = arrival(s, fmt.Sprint(start+i), "")
 		}
-		_, err := s.Accept(ctx, arrivals)
+		err := s.Accept(ctx, arrivals)
 		require.NoError(b, err)
 	}
 	horizon, began := s.NewID().Number, time.Now()
@@ -32,7 +32,7 @@ func BenchmarkAcceptDuringPurge(b *testing.B) {
 	var waits []time.Duration
 	for len(purged) == 0 {
 		start := time.Now()
-		_, err := s.Accept(ctx, []*exchange.Arrival{arrival(s, s.NewID().String(), "{}", "out")})
+		err := s.Accept(ctx, []*exchange.Arrival{arrival(s, s.NewID().String(), "{}", "out")})
 		require.NoError(b, err)
 		waits = append(waits, time.Since(start))
 	}

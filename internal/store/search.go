@@ -21,7 +21,7 @@ const (
 )
 
 func shelvesFor(f exchange.Filter) (shelves []shelf) {
-	isDocumentStatus := f.Status == exchange.Routed || f.Status == exchange.Unrouted || f.Status == exchange.Invalid
+	isDocumentStatus := f.Status.IsDocuments()
 	if f.Scheduled || f.Waiting {
 		if f.Kind == exchange.KindDocument || cmp.Or(f.Status, exchange.Pending) != exchange.Pending {
 			return nil

@@ -62,6 +62,14 @@ func arrival(s *Store, key, body string, subscriptions ...string) *exchange.Arri
 	return a
 }
 
+func accept(s *Store, arrivals []*exchange.Arrival) (verdicts []exchange.Verdict, err error) {
+	err = s.Accept(ctx, arrivals)
+	for _, a := range arrivals {
+		verdicts = append(verdicts, a.Verdict)
+	}
+	return verdicts, err
+}
+
 func count(t require.TestingT, s *Store, f exchange.Filter) int {
 	n, err := s.Count(ctx, f)
 	require.NoError(t, err)
@@ -116,13 +124,13 @@ func TestDeduplicationFollowsItsModel(t *testing.T) {
 				if fault := rapid.IntRange(0, 4).Draw(rt, "fault"); fault > 2 {
 					faulty := *s
 					faulty.db = unreliable{s.db, fault == 4}
-					_, err := faulty.Accept(ctx, arrivals)
+					err := faulty.Accept(ctx, arrivals)
 					require.ErrorIs(rt, err, errFault)
 					for _, a := range arrivals {
 						a.MayHaveLanded = true
 					}
 				}
-				verdicts, err := s.Accept(ctx, arrivals)
+				verdicts, err := accept(s, arrivals)
 				require.NoError(rt, err)
 				for i, verdict := range verdicts {
 					require.Equal(rt, want[i], verdict.Fate)
@@ -156,14 +164,14 @@ func TestPurgeDeletesOnlyExpiredKeysOfEachRealm(t *testing.T) {
 		}
 		return arrivals
 	}
-	_, err := s.Accept(ctx, both())
+	err := s.Accept(ctx, both())
 	require.NoError(t, err)
 	horizons := map[string]int64{"short": s.NewID().Number}
 	deleted, err := s.PurgeKeys(ctx, func(realm string) int64 { return horizons[realm] })
 	require.NoError(t, err)
 	require.EqualValues(t, each, deleted)
 
-	verdicts, err := s.Accept(ctx, both())
+	verdicts, err := accept(s, both())
 	require.NoError(t, err)
 	for i, verdict := range verdicts {
 		require.Equal(t, []exchange.Fate{exchange.Stored, exchange.Duplicate}[i%2], verdict.Fate)
@@ -173,7 +181,7 @@ func TestPurgeDeletesOnlyExpiredKeysOfEachRealm(t *testing.T) {
 func TestOnlyTheOwnerFinishesWork(t *testing.T) {
 	location := newLocation(t)
 	s := open(t, location)
-	_, err := s.Accept(ctx, []*exchange.Arrival{arrival(s, "", "1234", "a", "b"), arrival(s, "", "5678", "a"), arrival(s, "", "9", "a")})
+	err := s.Accept(ctx, []*exchange.Arrival{arrival(s, "", "1234", "a", "b"), arrival(s, "", "5678", "a"), arrival(s, "", "9", "a")})
 	require.NoError(t, err)
 	claims, next, err := s.ClaimDue(ctx, exchange.Want{Subscription: "a", Count: 10, Bytes: 5})
 	require.NoError(t, err)
@@ -234,7 +242,7 @@ func TestRemovedRunIsFencedOff(t *testing.T) {
 		return a
 	}
 	held := consumed(old, term)
-	verdicts, err := old.Accept(ctx, []*exchange.Arrival{held, consumed(old, term+1)})
+	verdicts, err := accept(old, []*exchange.Arrival{held, consumed(old, term+1)})
 	require.NoError(t, err)
 	require.Equal(t, []exchange.Verdict{{Fate: exchange.Stored}, {Fate: exchange.Fenced}}, verdicts)
 	require.NoError(t, successor.RemoveIfSilent(ctx, old.run, time.Hour))
@@ -263,7 +271,7 @@ func TestRemovedRunIsFencedOff(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, claims, 1)
 
-	_, err = old.Accept(ctx, []*exchange.Arrival{consumed(old, term)})
+	err = old.Accept(ctx, []*exchange.Arrival{consumed(old, term)})
 	require.ErrorIs(t, err, exchange.ErrRunOver)
 	require.ErrorIs(t, old.Heartbeat(ctx), exchange.ErrRunOver)
 	require.NoError(t, old.FinishOwned(ctx, []*exchange.Outcome{{Delivery: exchange.Delivery{Attempt: held.Work[0].Attempt, Status: exchange.Failed}}}))

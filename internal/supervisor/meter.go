@@ -57,7 +57,7 @@ func (m *meter) advise(advice string) {
 }
 
 // stored counts a commit. It returns a parked item to log, at most one a second.
-func (m *meter) stored(items []*intake.Item) (toLog *intake.Item) {
+func (m *meter) stored(items []*intake.Item) (toLog *exchange.Arrival) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	now := time.Now()
@@ -72,12 +72,18 @@ func (m *meter) stored(items []*intake.Item) (toLog *intake.Item) {
 		if item.Key != nil && item.Key.Kind == exchange.BodyKey {
 			m.status.WithoutKey++
 		}
-		switch item.Verdict.Fate {
-		case exchange.Duplicate:
-			m.status.Duplicates++
-		case exchange.WasParked:
-			if m.status.Parked++; now.Sub(m.lastParkedLog) > time.Second {
-				toLog, m.lastParkedLog = item, now
+		judged := []*exchange.Arrival{&item.Arrival}
+		if item.Verdict.Fate == exchange.Stored {
+			judged = item.Routed()
+		}
+		for _, arrival := range judged {
+			switch arrival.Verdict.Fate {
+			case exchange.Duplicate:
+				m.status.Duplicates++
+			case exchange.WasParked:
+				if m.status.Parked++; now.Sub(m.lastParkedLog) > time.Second {
+					toLog, m.lastParkedLog = arrival, now
+				}
 			}
 		}
 	}

@@ -42,7 +42,7 @@ type passage struct {
 }
 
 const (
-	aheadBytes = 2 * intake.CommitBytes
+	aheadBytes = intake.CommitBytes
 	// ackTime is how long stored messages may still be acknowledged once a reader has given up.
 	ackTime = 2 * time.Second
 )
@@ -91,18 +91,30 @@ func (s *session) receive() error {
 func (s *session) prepareAll() {
 	defer s.prepared.Close()
 	for passages := range s.received.Batches(stageLimit) {
-		if share := min(int64(sizeOf(passages)), aheadBytes); s.decoded.Acquire(s.intact, share) == nil {
-			passages[0].share = share
+		for len(passages) > 0 {
+			passages = passages[s.prepareSome(passages):]
 		}
-		for i := 0; i < len(passages) && s.intact.Err() == nil; i++ {
-			p := passages[i]
-			p.item = s.intake.FromBroker(s.dataSource, s.endpoint, &p.Incoming)
-			if p.item.Term = s.source.term; p.Advice != "" {
-				s.meter.advise(p.Advice)
-			}
-		}
-		s.prepared.Put(passages...)
 	}
+}
+
+// prepareSome stops at a commit's worth, which can be a single message that splits into much.
+func (s *session) prepareSome(passages []*passage) (count int) {
+	var bytes int
+	for ; count < len(passages) && bytes < intake.CommitBytes; count++ {
+		p := passages[count]
+		if s.intact.Err() != nil {
+			continue
+		}
+		p.item = s.intake.FromBroker(s.dataSource, s.endpoint, &p.Incoming)
+		if p.item.Term, bytes = s.source.term, bytes+p.item.Size(); p.Advice != "" {
+			s.meter.advise(p.Advice)
+		}
+	}
+	if share := min(int64(bytes), aheadBytes); s.decoded.Acquire(s.intact, share) == nil {
+		passages[0].share = share
+	}
+	s.prepared.Put(passages[:count]...)
+	return count
 }
 
 func (s *session) commitAll() {

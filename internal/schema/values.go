@@ -1,0 +1,109 @@
+package schema
+
+import (
+	"encoding/json"
+	"errors"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/santhosh-tekuri/jsonschema/v6/kind"
+)
+
+var errHugeNumber = errors.New("it has a number of over 1,000 digits, or with an exponent beyond 999, which a schema cannot judge")
+
+// checkNumbers keeps from the validator the numbers that it would take seconds over, or crash on.
+func checkNumbers(value any) error {
+	switch v := value.(type) {
+	case json.Number:
+		exponent := strings.IndexAny(string(v), "eE")
+		if len(v) > 1000 || exponent >= 0 && len(strings.TrimLeft(string(v[exponent+1:]), "+-0")) > 3 {
+			return errHugeNumber
+		}
+	case []any:
+		for _, item := range v {
+			if err := checkNumbers(item); err != nil {
+				return err
+			}
+		}
+	case map[string]any:
+		for _, item := range v {
+			if err := checkNumbers(item); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func deepCopy(value any) any {
+	switch v := value.(type) {
+	case []any:
+		v = slices.Clone(v)
+		for i := range v {
+			v[i] = deepCopy(v[i])
+		}
+		return v
+	case map[string]any:
+		v = maps.Clone(v)
+		for name := range v {
+			v[name] = deepCopy(v[name])
+		}
+		return v
+	}
+	return value
+}
+
+// retype changes each text that failed only by its type into the value that it spells.
+func retype(document any, failure error) (changed bool) {
+	for leaf := range leavesOf(failure) {
+		mismatch, ok := leaf.ErrorKind.(*kind.Type)
+		if !ok || mismatch.Got != "string" || len(leaf.InstanceLocation) == 0 {
+			continue
+		}
+		parent, last := document, len(leaf.InstanceLocation)-1
+		for _, step := range leaf.InstanceLocation[:last] {
+			parent = child(parent, step)
+		}
+		text, isText := child(parent, leaf.InstanceLocation[last]).(string)
+		if value, spelt := spelling(text, mismatch.Want); isText && spelt {
+			setChild(parent, leaf.InstanceLocation[last], value)
+			changed = true
+		}
+	}
+	return changed
+}
+
+var decimal = regexp.MustCompile(`^[+-]?\d{1,100}(\.\d{1,100})?$`)
+
+func spelling(text string, wanted []string) (value any, ok bool) {
+	truth, notBoolean := strconv.ParseBool(strings.ToLower(text))
+	switch {
+	case decimal.MatchString(text) && (slices.Contains(wanted, "number") || slices.Contains(wanted, "integer")):
+		return json.Number(text), true
+	case notBoolean == nil && slices.Contains(wanted, "boolean"):
+		return truth, true
+	}
+	return nil, text == "" && slices.Contains(wanted, "null")
+}
+
+func child(parent any, step string) any {
+	if list, isList := parent.([]any); isList {
+		index, _ := strconv.Atoi(step)
+		return list[index]
+	}
+	object, _ := parent.(map[string]any)
+	return object[step]
+}
+
+func setChild(parent any, step string, value any) {
+	switch p := parent.(type) {
+	case []any:
+		index, _ := strconv.Atoi(step)
+		p[index] = value
+	case map[string]any:
+		p[step] = value
+	}
+}
