@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -59,7 +58,7 @@ func (e *Expr) compile() error {
 	for i, v := range e.uses {
 		names[i] = v.name
 	}
-	code, err := gojq.Compile(guarded(query), append(slices.Clone(guardFunctions), gojq.WithVariables(names))...)
+	code, err := gojq.Compile(query, append(rewrite(query), gojq.WithVariables(names))...)
 	if err != nil {
 		return withHint(err)
 	}

@@ -18,7 +18,7 @@ func scopeOf(body string) *Scope {
 	return NewScope(&exchange.Document{Message: exchange.Message{Body: []byte(body)}}, format.Reading{}.Reader())
 }
 
-func run(t *testing.T, source, body string) (any, error) {
+func run(t require.TestingT, source, body string) (any, error) {
 	e, err := Compile(source)
 	require.NoError(t, err)
 	result, _, err := e.Optional(scopeOf(body))

@@ -1,0 +1,195 @@
+package expr
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/cockroachdb/apd/v3"
+	"github.com/itchyny/gojq"
+)
+
+// quotientDigits is the precision of a quotient that never ends: decimal128's.
+const quotientDigits = 34
+
+var errZeroDivisor = errors.New("cannot divide by zero")
+
+// An arithmetic operator computes on decimals, and leaves other values to jq.
+type arithmetic struct {
+	exact func(result, x, y *apd.Decimal) (apd.Condition, error)
+	plain func(left, right any) any
+}
+
+// The base context has no precision, so it never rounds.
+var (
+	addition       = arithmetic{apd.BaseContext.Add, plainOperator("+")}
+	subtraction    = arithmetic{apd.BaseContext.Sub, plainOperator("-")}
+	multiplication = arithmetic{apd.BaseContext.Mul, plainOperator("*")}
+	division       = arithmetic{quotient, plainOperator("/")}
+	modulo         = arithmetic{remainder, plainOperator("%")}
+)
+
+func (a arithmetic) apply(left, right any) any {
+	isScalar := func(value any) bool { return isText(value) || isNumber(value) && !isNonFinite(value) }
+	if !isScalar(left) || !isScalar(right) {
+		return a.plain(left, right)
+	}
+	x, y, err := toDecimals(left, right)
+	if err != nil {
+		return err
+	}
+	var result apd.Decimal
+	if _, err := a.exact(&result, x, y); err != nil {
+		return err
+	}
+	result.Reduce(&result)
+	return fromDecimal(&result)
+}
+
+func plainOperator(symbol string) func(left, right any) any {
+	code := sync.OnceValue(func() *gojq.Code {
+		code, err := gojq.Compile(mustParse(". "+symbol+" $right"), gojq.WithVariables([]string{"$right"}))
+		if err != nil {
+			panic(err)
+		}
+		return code
+	})
+	return func(left, right any) any {
+		result, _ := code().Run(left, right).Next()
+		return result
+	}
+}
+
+func smallInts(left, right any) (x, y int, ok bool) {
+	if x, ok = smallInt(left); ok {
+		y, ok = smallInt(right)
+	}
+	return x, y, ok
+}
+
+func texts(left, right any) (x, y string, ok bool) {
+	if x, ok = left.(string); ok {
+		y, ok = right.(string)
+	}
+	return x, y, ok
+}
+
+func plus(left, right any) any {
+	if x, y, ok := smallInts(left, right); ok {
+		return x + y
+	}
+	if x, y, ok := texts(left, right); ok {
+		// Whole numbers are often codes to be joined; a fraction means an amount.
+		if writtenAsNumber.MatchString(x) && writtenAsNumber.MatchString(y) && strings.ContainsAny(x+y, ".,") {
+			return fmt.Errorf(`%s + %s would join two amounts as text; write (.a | tonumber) + .b to add them, or "\(.a)\(.b)" to join them`, gojq.Preview(x), gojq.Preview(y))
+		}
+		return x + y
+	}
+	return addition.apply(left, right)
+}
+
+func minus(left, right any) any {
+	if x, y, ok := smallInts(left, right); ok {
+		return x - y
+	}
+	return subtraction.apply(left, right)
+}
+
+func times(left, right any) any {
+	if x, y, ok := smallInts(left, right); ok {
+		return x * y
+	}
+	for _, pair := range [][2]any{{left, right}, {right, left}} {
+		if text, ok := pair[0].(string); ok && isNumber(pair[1]) && isRepeatable(text) {
+			if count, _ := gojq.ToFloat64(pair[1]); count*float64(len(text)) > MaxOutput {
+				return errTooLarge
+			}
+			return multiplication.plain(left, right)
+		}
+	}
+	return multiplication.apply(left, right)
+}
+
+// isRepeatable is false of "", "1,5" and "12 EUR", which were meant as numbers.
+func isRepeatable(text string) bool {
+	return text != "" && !strings.ContainsAny(text, "0123456789")
+}
+
+func dividedBy(left, right any) any {
+	if x, y, ok := texts(left, right); ok && (!resemblesNumber(x) || !resemblesNumber(y)) {
+		return division.plain(left, right)
+	}
+	return division.apply(left, right)
+}
+
+func resemblesNumber(text string) bool {
+	return isNumeric(text) || writtenAsNumber.MatchString(strings.TrimSpace(text))
+}
+
+func modulus(left, right any) any {
+	if x, y, ok := smallInts(left, right); ok && y != 0 {
+		return x % y
+	}
+	return modulo.apply(left, right)
+}
+
+func quotient(result, x, y *apd.Decimal) (apd.Condition, error) {
+	if y.IsZero() {
+		return 0, errZeroDivisor
+	}
+	// Dividing by a power of two adds the most digits: under three for each of its own.
+	longestExact := uint32(x.NumDigits() + 3*y.NumDigits())
+	if outcome, err := apd.BaseContext.WithPrecision(longestExact).Quo(result, x, y); err != nil || !outcome.Inexact() {
+		return outcome, err
+	}
+	return apd.BaseContext.WithPrecision(quotientDigits).Quo(result, x, y)
+}
+
+// remainder drops the fractions of both sides first, as jq does.
+func remainder(result, x, y *apd.Decimal) (apd.Condition, error) {
+	var wholeX, wholeY apd.Decimal
+	x.Modf(&wholeX, nil)
+	y.Modf(&wholeY, nil)
+	if wholeY.IsZero() {
+		return 0, errZeroDivisor
+	}
+	return roomy.Rem(result, &wholeX, &wholeY)
+}
+
+// needsExactSum says whether `add` is a sum of numbers. Text, lists and objects
+// are left to jq's, which joins them in one pass.
+func needsExactSum(input any, _ []any) any {
+	items, _ := input.([]any)
+	amounts, others := 0, 0
+	for _, item := range items {
+		text, isText := item.(string)
+		switch {
+		case isNumber(item):
+			return true
+		case item == nil, isText && text == "":
+		case others == 0 && isText && resemblesNumber(text):
+			amounts++
+		default:
+			others++
+		}
+	}
+	if amounts > 1 && others == 0 {
+		return fmt.Errorf(`add would join %s as text; write map(tonumber) | add for the sum, or join("") for the text`, gojq.Preview(input))
+	}
+	return false
+}
+
+func sum(input any, _ []any) any {
+	var total any = 0
+	for _, item := range input.([]any) {
+		if item == nil {
+			continue
+		}
+		total = plus(total, item)
+		if _, failed := total.(error); failed {
+			break
+		}
+	}
+	return total
+}
