@@ -1,0 +1,216 @@
+package format
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const (
+	// sampleRows are looked at to find the separator and the header.
+	sampleRows = 100
+	// maxTitleRows bounds the rows that are passed over without a setting to say so.
+	maxTitleRows = 20
+)
+
+var (
+	usualSeparators = []rune{',', ';', '\t', '|'}
+	// Excel names the separator on a line of its own.
+	separatorLine = regexp.MustCompile(`(?i)^"?sep=([^"\n])"?[,;\t ]*(\n|$)`)
+	figure        = regexp.MustCompile(`^[-+]?\d[\d.,:/-]*$`)
+	year          = regexp.MustCompile(`^(19|20)\d\d([-/]\d\d)?$`)
+)
+
+// csvLayout is one way to read the top of a file.
+type csvLayout struct {
+	separator rune
+	sample    []csvRow
+	// broken is what cut the sample short.
+	broken error
+	// top is the index in sample of the header or, if there is none, the first row.
+	top int
+}
+
+func (l csvLayout) topRow() csvRow { return l.sample[l.top] }
+
+// findLayout settles the separator and the header. It cuts from the text what no row can be in.
+func (r csvReader) findLayout(text *csvText) (csvLayout, error) {
+	separators := usualSeparators
+	firstLine, _, _ := bytes.Cut(text.unread, []byte("\n"))
+	if named := separatorLine.FindSubmatch(firstLine); named != nil && Separator(named[1]).character() != 0 {
+		separators, *text = []rune{Separator(named[1]).character()}, text.fromLine(2)
+	}
+	if r.Separator != "" {
+		separators = []rune{r.Separator.character()}
+	}
+	*text = text.fromLine(r.HeaderLine)
+
+	var all, tables []csvLayout
+	for _, separator := range separators {
+		layout := r.sample(*text, separator)
+		if len(layout.sample) == 0 && layout.broken == nil {
+			return layout, io.EOF
+		}
+		all = append(all, layout)
+		if layout.top = r.findTop(layout.sample, 2); layout.top >= 0 {
+			tables = append(tables, layout)
+		}
+	}
+	if len(tables) > 0 {
+		return r.choose(tables)
+	}
+	if len(all) > 1 {
+		all = slices.DeleteFunc(all, func(l csvLayout) bool { return len(l.sample) == 0 || len(l.sample[0].cells) == 1 })
+		all = append(all, r.sample(*text, noSeparator))
+	}
+	return r.oneColumn(all[0])
+}
+
+func (r csvReader) sample(text csvText, separator rune) csvLayout {
+	layout := csvLayout{separator: separator}
+	rows := text.rows(separator, r.Trim)
+	for cells := 0; len(layout.sample) < sampleRows && cells < maxWidth; {
+		row, err := rows.next()
+		if err != nil {
+			if !errors.Is(err, io.EOF) {
+				layout.broken = err
+			}
+			break
+		}
+		row.cells = slices.Clone(row.cells)
+		layout.sample, cells = append(layout.sample, row), cells+len(row.cells)
+	}
+	return layout
+}
+
+// findTop returns where a table with at least that many columns starts, or -1.
+func (r csvReader) findTop(sample []csvRow, columns int) int {
+	if r.HeaderLine > 0 || len(r.Names) > 0 {
+		sample = sample[:min(len(sample), 1)]
+		return slices.IndexFunc(sample, func(row csvRow) bool { return len(row.cells) >= columns && (columns == 1 || len(r.Names) != 1) })
+	}
+	if len(r.Columns) > 0 {
+		return slices.IndexFunc(sample, func(row csvRow) bool { return len(row.cells) >= columns && len(r.missingColumns(row)) == 0 })
+	}
+	// A title has one cell. Rows of more are a title only if a gap sets them apart from a wider row.
+	top, widest := -1, 0
+	for i, row := range sample[:min(len(sample), maxTitleRows+1)] {
+		if count(row.cells, isFilled) >= columns && (top < 0 || row.afterGap && row.width() > widest && i < len(sample)-1) {
+			top = i
+		}
+		widest = max(widest, row.width())
+	}
+	return top
+}
+
+// choose takes the table that starts highest, among those whose rows mostly have their header's length.
+func (r csvReader) choose(tables []csvLayout) (csvLayout, error) {
+	compare := func(a, b csvLayout) int {
+		aFit, bFit := r.fit(a), r.fit(b)
+		if (aFit < 0.5) != (bFit < 0.5) {
+			return cmp.Compare(bFit, aFit)
+		}
+		return cmp.Or(a.topRow().line-b.topRow().line, cmp.Compare(bFit, aFit))
+	}
+	slices.SortStableFunc(tables, compare)
+	best := tables[0]
+	if len(tables) > 1 && compare(best, tables[1]) == 0 {
+		return best, atLine(best.topRow().line, fmt.Errorf("the separator could be %q or %q; set csv.separator", best.separator, tables[1].separator))
+	}
+	return best, r.doubt(best)
+}
+
+// fit is the share of the sampled rows that suit the header.
+func (r csvReader) fit(l csvLayout) float64 {
+	rows, width := l.sample[l.top:], l.topRow().width()
+	if len(r.Names) > 0 {
+		width = len(r.Names)
+	} else {
+		rows = rows[1:]
+	}
+	total := len(rows)
+	if l.broken != nil {
+		total++
+	}
+	if total == 0 {
+		return 0.5
+	}
+	return float64(count(rows, func(row csvRow) bool {
+		return row.width() <= width && (len(row.cells) >= width || r.RaggedRows && len(row.cells) > 1)
+	})) / float64(total)
+}
+
+func (r csvReader) oneColumn(l csvLayout) (csvLayout, error) {
+	l.top = r.findTop(l.sample, 1)
+	switch {
+	case l.top < 0 && l.broken != nil:
+		return l, l.broken
+	case l.top < 0:
+		return l, fmt.Errorf("none of the first %d rows has all of csv.columns: %s", sampleRows, strings.Join(r.Columns, ", "))
+	case !r.knowsHeader() && len(l.sample) > 2 && l.sample[1].afterGap && !looksLikeData(l.sample[1]):
+		return l, errUnclearHeader(l.sample[0], "a title or the name of the only column")
+	}
+	return l, r.doubt(l)
+}
+
+func (r csvReader) knowsHeader() bool {
+	return r.HeaderLine > 0 || len(r.Names) > 0 || len(r.Columns) > 0
+}
+
+// doubt says why the row that was taken for the header may be something else.
+func (r csvReader) doubt(l csvLayout) error {
+	if r.knowsHeader() {
+		return nil
+	}
+	header, rows := l.topRow(), l.sample[l.top+1:]
+	if looksLikeData(header) {
+		return atLine(header.line, errors.New("the row holds a number or date, so it may be data rather than the header; set csv.headerLine to the header's line or, if there is none, csv.names"))
+	}
+	// As in "name", "Smith, John", "Doe, Jane".
+	if l.top > 0 && !header.afterGap && len(l.sample[0].cells) == 1 &&
+		(len(rows) == 0 || r.fit(l) < 0.5 || isProse(header) && count(rows, isProse) == len(rows)) {
+		return errUnclearHeader(l.sample[0], "a title or the name of the only column")
+	}
+	// As in "Orders, January", "sku,qty", "A,1".
+	if len(rows) > 1 && isProse(header) && !isProse(rows[0]) && !looksLikeData(rows[0]) && (rows[0].afterGap || looksLikeData(rows[1])) {
+		return errUnclearHeader(header, "a title or the header")
+	}
+	return nil
+}
+
+func errUnclearHeader(row csvRow, readings string) error {
+	return fmt.Errorf("line %d could be %s; set csv.columns or csv.headerLine", row.line, readings)
+}
+
+// looksLikeData lets years pass, which often name columns.
+func looksLikeData(row csvRow) bool {
+	return slices.ContainsFunc(row.cells, func(cell string) bool {
+		cell = strings.TrimSpace(cell)
+		return figure.MatchString(cell) && !year.MatchString(cell)
+	})
+}
+
+// isProse reports whether the separators stand as punctuation does: a space after, none before.
+func isProse(row csvRow) bool {
+	for i, cell := range row.cells {
+		if strings.HasPrefix(cell, " ") != (i > 0) || strings.HasSuffix(cell, " ") {
+			return false
+		}
+	}
+	return len(row.cells) > 1
+}
+
+func count[T any](items []T, matches func(T) bool) int {
+	n := 0
+	for _, item := range items {
+		if matches(item) {
+			n++
+		}
+	}
+	return n
+}

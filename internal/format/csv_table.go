@@ -1,0 +1,154 @@
+package format
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+)
+
+// csvTable gives the rows below a header.
+type csvTable struct {
+	// columns are the names of the values that each visits.
+	columns []string
+
+	rows *csvRows
+	// header has a name or nothing for each place in a row, up to the last name.
+	header     []string
+	headerLine int
+	ragged     bool
+	// length is that of the first row, which the others must share.
+	length int
+	values []string
+}
+
+// openTable reads a text down to its first row of data.
+func (r csvReader) openTable(body []byte) (*csvTable, error) {
+	if zero := bytes.IndexByte(body, 0); zero >= 0 {
+		return nil, atLine(1+lineBreaks(body[:zero]), errors.New("there is a zero byte, which is not CSV; if the file is UTF-16, set charset"))
+	}
+	text := csvText{unread: withLineFeeds(body)}
+	layout, err := r.findLayout(&text)
+	switch {
+	case errors.Is(err, io.EOF) && r.HeaderLine > 0:
+		return nil, fmt.Errorf("there is no header on line %d; check csv.headerLine", r.HeaderLine)
+	case errors.Is(err, io.EOF) && len(r.Names) > 0:
+		return &csvTable{rows: csvText{}.rows(noSeparator, false)}, nil
+	case errors.Is(err, io.EOF):
+		return nil, errors.New("the body is empty, and CSV needs a header; if these files have none, set csv.names")
+	case err != nil:
+		return nil, err
+	}
+	top := layout.topRow()
+	t := &csvTable{rows: text.fromLine(top.line).rows(layout.separator, r.Trim), headerLine: top.line, ragged: r.RaggedRows}
+	if t.header, err = r.header(top); err == nil {
+		t.columns, err = distinctNames(t.header)
+	}
+	if err != nil {
+		return nil, atLine(top.line, err)
+	}
+	if len(r.Names) == 0 || r.HeaderLine > 0 || slices.EqualFunc(top.cells[:top.width()], r.Names, sameName) {
+		_, err = t.rows.next()
+	}
+	return t, err
+}
+
+func (r csvReader) header(top csvRow) ([]string, error) {
+	if len(r.Names) > 0 {
+		top.cells = r.Names
+	}
+	if missing := r.missingColumns(top); len(missing) > 0 {
+		return nil, fmt.Errorf("the header lacks %s, of csv.columns", strings.Join(missing, ", "))
+	}
+	header := make([]string, top.width())
+	for i := range header {
+		header[i] = columnName(top.cells[i])
+		if declared := slices.IndexFunc(r.Columns, func(column string) bool { return sameName(column, header[i]) }); declared >= 0 {
+			header[i] = r.Columns[declared]
+		}
+	}
+	return header, nil
+}
+
+func (r csvReader) missingColumns(row csvRow) []string {
+	return slices.DeleteFunc(slices.Clone(r.Columns), func(column string) bool {
+		return slices.ContainsFunc(row.cells, func(cell string) bool { return sameName(cell, column) })
+	})
+}
+
+// columnName also drops the quotes that a space before them kept from counting.
+func columnName(cell string) string {
+	name := strings.TrimSpace(strings.ReplaceAll(cell, byteOrderMark, ""))
+	if isPaddedQuote(cell) {
+		return strings.TrimSpace(strings.Trim(name, `"`))
+	}
+	return name
+}
+
+func isPaddedQuote(cell string) bool {
+	return strings.HasPrefix(cell, " ") && strings.HasPrefix(strings.TrimLeft(cell, " "), `"`)
+}
+
+func sameName(a, b string) bool { return strings.EqualFold(columnName(a), columnName(b)) }
+
+func distinctNames(header []string) ([]string, error) {
+	var names []string
+	seen := map[string]bool{}
+	for _, name := range header {
+		if seen[name] {
+			return nil, fmt.Errorf("two columns are named %.100q; name the columns in csv.names, and set csv.headerLine", name)
+		}
+		if name != "" {
+			names, seen[name] = append(names, name), true
+		}
+	}
+	return names, nil
+}
+
+// each visits the values of every row, one for each column. They last until visit returns.
+func (t *csvTable) each(visit func(values []string) error) error {
+	for {
+		row, err := t.rows.next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if err = t.read(row); err == nil {
+			err = visit(t.values)
+		}
+		if err != nil {
+			return atLine(row.line, err)
+		}
+	}
+}
+
+func (t *csvTable) read(row csvRow) error {
+	if width := row.width(); width > len(t.header) {
+		return fmt.Errorf("the row has %d cells for the %d columns from line %d; quote any value that holds %q, or set csv.separator, csv.headerLine or csv.names",
+			width, len(t.header), t.headerLine, t.rows.reader.Comma)
+	}
+	if t.length == 0 {
+		t.length = max(len(row.cells), len(t.header))
+	}
+	// Even a blank cell too many may mean that a separator in a value has shifted the rest.
+	if len(row.cells) != t.length && !t.ragged {
+		return fmt.Errorf("the row has %d cells where %d were expected; if rows may end early or in extra empty cells, set csv.raggedRows; if line %d is not the header, set csv.headerLine",
+			len(row.cells), t.length, t.headerLine)
+	}
+	t.values = t.values[:0]
+	for i, name := range t.header {
+		cell := ""
+		if i < len(row.cells) {
+			cell = row.cells[i]
+		}
+		if name != "" {
+			t.values = append(t.values, cell)
+		} else if isFilled(cell) {
+			return fmt.Errorf("column %d has a value but no name on line %d; name the columns in csv.names, and set csv.headerLine", i+1, t.headerLine)
+		}
+	}
+	return nil
+}
