@@ -20,9 +20,10 @@ func demo(t *rig.Program) {
 	say("Building Bitween and starting RabbitMQ on loopback.")
 	binary, broker := rig.Build(t), rig.SharedBroker(t)
 	// Names of their own, in case the broker is one that is in use.
-	orders, warehouse := broker.Queue("orders", nil), broker.Queue("warehouse", nil)
-	config := strings.NewReplacer("endpoint: orders", "endpoint: "+orders, "routingKey: warehouse", "routingKey: "+warehouse).Replace(read(t, "bitween.yaml"))
+	orders, warehouse, billing := broker.Queue("orders", nil), broker.Queue("warehouse", nil), broker.Queue("billing", nil)
+	config := strings.NewReplacer("endpoint: orders", "endpoint: "+orders, "routingKey: warehouse", "routingKey: "+warehouse, "routingKey: billing", "routingKey: "+billing).Replace(read(t, "bitween.yaml"))
 	hub := rig.NewHub(t, binary, config)
+	hub.Write("order.schema.json", read(t, "order.schema.json"))
 	hub.Env = append(hub.Env, "SHOP_AMQP_URL="+broker.URL, "CARRIER_URL="+flakyCarrier(t))
 	hub.Start()
 
@@ -31,10 +32,10 @@ func demo(t *rig.Program) {
 		broker.Publish(orders, rig.Message("shop-"+order, read(t, "samples/"+order+".json")))
 	}
 	hub.AwaitReceived("shop", 4)
-	hub.AwaitCount("status=succeeded", 3)
+	hub.AwaitCount("status=succeeded", 6)
 
 	show(hub, "source", "status", "shop")
-	say("Four messages made three documents. SO-1003 is for the US and matched nothing.")
+	say("Four messages made three documents. SO-1003 is for the US, and was only billed.")
 	show(hub, "exchange", "list")
 	say("The carrier's failure is on record, and so is the retry that mended it, under the same message id.")
 	show(hub, "exchange", "show", hub.AwaitFirst("subscription=to-carrier&status=succeeded").ID)

@@ -84,7 +84,7 @@ func printTrial(t *terminal, result trial.Result) {
 	t.printFields("Status", result.Status, "Error", result.Error, "Notes", result.Notes, "Properties", result.Properties)
 	if len(result.Routes) > 0 {
 		fmt.Fprintln(t.out)
-		printTable(t, "SUBSCRIPTION CONDITION RESULT", result.Routes, func(route trial.Route) []any {
+		printTable(t, "SUBSCRIPTION CONDITION RESULT", result.Routes, func(route trial.Match) []any {
 			verdict := "no match"
 			if route.Error != "" {
 				verdict = "fails"

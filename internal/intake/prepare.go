@@ -3,6 +3,7 @@ package intake
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"bitween/internal/adapter"
 	"bitween/internal/catalog"
@@ -44,8 +45,8 @@ func (in *Intake) FromBroker(dataSource, endpoint string, incoming *adapter.Inco
 func (item *Item) shedDecoded(plan *catalog.Plan) {
 	maps := func(w exchange.Work) bool { return plan.Subscriptions[w.Subscription].Map != nil }
 	for i, arrival := range item.Routed() {
-		size := len(arrival.Document.Body)
-		if arrival.Document.ContentEncoding != "" || len(item.Parts) > CommitItems || size > hugeBody || size > largeBody && !slices.ContainsFunc(arrival.Work, maps) {
+		size, mayBeHuge := len(arrival.Document.Body), strings.Contains(strings.ToLower(arrival.Document.ContentEncoding), "gzip")
+		if mayBeHuge || len(item.Parts) > CommitItems || size > hugeBody || size > largeBody && !slices.ContainsFunc(arrival.Work, maps) {
 			item.scopes[i] = expr.NewScope(arrival.Document, item.scopes[i].Format())
 		}
 	}

@@ -20,14 +20,14 @@ type Result struct {
 	Error      string              `json:"error,omitempty" doc:"Why it is invalid."`
 	Notes      []string            `json:"notes,omitempty"`
 	Properties exchange.Properties `json:"properties,omitempty"`
-	Routes     []Route             `json:"routes,omitempty" doc:"Every route and filter that it was held against."`
+	Routes     []Match             `json:"routes,omitempty" doc:"Every route and filter that it was held against."`
 	Runs       []Run               `json:"runs,omitempty" doc:"One for each subscription that would run."`
 	PartCount  int                 `json:"partCount,omitempty"`
 	Parts      []Result            `json:"parts,omitempty" doc:"The first 100."`
 }
 
-// Route is the verdict of one route or filter.
-type Route struct {
+// Match is the verdict of one route or filter.
+type Match struct {
 	Subscription string `json:"subscription"`
 	Partner      string `json:"partner,omitempty"`
 	Condition    string `json:"condition" doc:"Where it stands in the configuration."`
@@ -86,7 +86,7 @@ func resultOf(plan *catalog.Plan, inlet *catalog.Inlet, arrival *exchange.Arriva
 	}
 	for _, candidate := range inlet.Candidates {
 		for _, condition := range candidate.Conditions {
-			route := Route{Subscription: candidate.Subscription, Partner: cmp.Or(candidate.Partner, document.Partner), Condition: condition.Name}
+			route := Match{Subscription: candidate.Subscription, Partner: cmp.Or(candidate.Partner, document.Partner), Condition: condition.Name}
 			_, matches, failure := catalog.Candidate{Conditions: []catalog.Condition{condition}}.Match(scope.For(plan.PartnerValue(route.Partner)))
 			if route.Matches = matches; failure != nil {
 				route.Error = failure.Message
