@@ -75,37 +75,56 @@ func texts(left, right any) (x, y string, ok bool) {
 	return x, y, ok
 }
 
-func plus(left, right any) any {
+func plus(run *allowance, left, right any) any {
 	if x, y, ok := smallInts(left, right); ok {
 		return x + y
 	}
 	if x, y, ok := texts(left, right); ok {
 		// Whole numbers are often codes to be joined; a fraction means an amount.
-		if writtenAsNumber.MatchString(x) && writtenAsNumber.MatchString(y) && strings.ContainsAny(x+y, ".,") {
+		if isWrittenAsNumber(x) && isWrittenAsNumber(y) && strings.ContainsAny(x+y, ".,") {
 			return fmt.Errorf(`%s + %s would join two amounts as text; write (.a | tonumber) + .b to add them, or "\(.a)\(.b)" to join them`, gojq.Preview(x), gojq.Preview(y))
 		}
-		return x + y
+		return run.concatTexts(x, y)
+	}
+	if x, ok := left.([]any); ok {
+		if y, ok := right.([]any); ok {
+			return run.concatLists(x, y)
+		}
 	}
 	return addition.apply(left, right)
 }
 
-func minus(left, right any) any {
+func minus(run *allowance, left, right any) any {
 	if x, y, ok := smallInts(left, right); ok {
 		return x - y
+	}
+	if isContainer(left) {
+		if err := searching(run, left, []any{right}); err != nil {
+			return err
+		}
 	}
 	return subtraction.apply(left, right)
 }
 
-func times(left, right any) any {
+func times(run *allowance, left, right any) any {
 	if x, y, ok := smallInts(left, right); ok {
 		return x * y
 	}
 	for _, pair := range [][2]any{{left, right}, {right, left}} {
 		if text, ok := pair[0].(string); ok && isNumber(pair[1]) && isRepeatable(text) {
-			if count, _ := gojq.ToFloat64(pair[1]); count*float64(len(text)) > MaxOutput {
+			count, _ := gojq.ToInt(pair[1])
+			if count > MaxOutput/len(text) {
 				return errTooLarge
 			}
+			if err := run.reserve(max(count, 0) * len(text)); err != nil {
+				return err
+			}
 			return multiplication.plain(left, right)
+		}
+	}
+	if isContainer(left) {
+		if err := copies(1)(run, left, []any{right}); err != nil {
+			return err
 		}
 	}
 	return multiplication.apply(left, right)
@@ -116,18 +135,21 @@ func isRepeatable(text string) bool {
 	return text != "" && !strings.ContainsAny(text, "0123456789")
 }
 
-func dividedBy(left, right any) any {
+func dividedBy(run *allowance, left, right any) any {
 	if x, y, ok := texts(left, right); ok && (!resemblesNumber(x) || !resemblesNumber(y)) {
+		if err := splitting(run, left, []any{right}); err != nil {
+			return err
+		}
 		return division.plain(left, right)
 	}
 	return division.apply(left, right)
 }
 
 func resemblesNumber(text string) bool {
-	return isNumeric(text) || writtenAsNumber.MatchString(strings.TrimSpace(text))
+	return isNumeric(text) || isWrittenAsNumber(strings.TrimSpace(text))
 }
 
-func modulus(left, right any) any {
+func modulus(_ *allowance, left, right any) any {
 	if x, y, ok := smallInts(left, right); ok && y != 0 {
 		return x % y
 	}
@@ -180,13 +202,13 @@ func needsExactSum(input any, _ []any) any {
 	return false
 }
 
-func sum(input any, _ []any) any {
+func sum(input any, args []any) any {
 	var total any = 0
 	for _, item := range input.([]any) {
 		if item == nil {
 			continue
 		}
-		total = plus(total, item)
+		total = plus(args[0].(*allowance), total, item)
 		if _, failed := total.(error); failed {
 			break
 		}

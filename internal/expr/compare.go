@@ -11,6 +11,33 @@ import (
 	"github.com/itchyny/gojq"
 )
 
+var comparisons = map[gojq.Operator]func(left, right any) any{
+	gojq.OpEq: func(left, right any) any { return equal(left, right) },
+	gojq.OpNe: func(left, right any) any { return !equal(left, right) },
+	gojq.OpLt: ordering(func(order int) bool { return order < 0 }),
+	gojq.OpLe: ordering(func(order int) bool { return order <= 0 }),
+	gojq.OpGt: ordering(func(order int) bool { return order > 0 }),
+	gojq.OpGe: ordering(func(order int) bool { return order >= 0 }),
+}
+
+// comparison weighs lists and objects first. Comparing stops where either side
+// ends, so the shorter one will do.
+func comparison(symbol gojq.Operator) function {
+	compare := comparisons[symbol]
+	return binary(func(run *allowance, left, right any) any {
+		if isContainer(left) && isContainer(right) {
+			shorter := right
+			if length(left) < length(right) {
+				shorter = left
+			}
+			if _, err := run.weigh(shorter); err != nil {
+				return err
+			}
+		}
+		return compare(left, right)
+	})
+}
+
 func equal(left, right any) bool {
 	switch l := left.(type) {
 	case string:
@@ -115,6 +142,9 @@ func numericColumn(rows []any, column int) (keys []sortKey, exists bool) {
 		}
 		if cells[column] == nil {
 			continue
+		}
+		if !isNumeric(cells[column]) {
+			return nil, true
 		}
 		number, err := toDecimal(cells[column])
 		if err != nil {

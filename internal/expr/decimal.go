@@ -19,8 +19,20 @@ const maxDigits = 1000
 
 var errTooManyDigits = fmt.Errorf("a number has more than %d digits before or after its point; if they pile up in a loop, use round(places) in it", maxDigits)
 
-// writtenAsNumber matches what a person would read as a number, in any country.
-var writtenAsNumber = regexp.MustCompile(`^[+-]?\d+([.,]\d+)*$`)
+var separatedDigits = regexp.MustCompile(`^[+-]?\d+([.,]\d+)*$`)
+
+// isWrittenAsNumber is true of what a person would read as a number, in any country.
+func isWrittenAsNumber(text string) bool {
+	return len(text) < maxDigits && separatedDigits.MatchString(text)
+}
+
+func isContainer(value any) bool {
+	switch value.(type) {
+	case []any, map[string]any:
+		return true
+	}
+	return false
+}
 
 func isNumber(value any) bool {
 	switch value.(type) {
@@ -65,7 +77,12 @@ func unsigned(text string) string {
 }
 
 func isDigits(text string) bool {
-	return text != "" && strings.TrimLeft(text, "0123456789") == ""
+	for i := range len(text) {
+		if text[i] < '0' || text[i] > '9' {
+			return false
+		}
+	}
+	return text != ""
 }
 
 // isNonFinite is true of jq's nan and infinite, which have no decimal form.
@@ -146,7 +163,7 @@ func notANumber(value any) error {
 	switch text = strings.TrimSpace(text); {
 	case isText && text == "":
 		return fmt.Errorf(`%s is not a number; give an empty field a value first, as in (if . == "" then 0 end)`, gojq.Preview(value))
-	case isText && writtenAsNumber.MatchString(text):
+	case isText && isWrittenAsNumber(text):
 		return fmt.Errorf(`%s is not a number, which has a decimal point and no other separator; convert 1.234,50 with gsub("[.]"; "") | sub(","; ".") | tonumber, and 1,234.50 with gsub(","; "") | tonumber`, gojq.Preview(value))
 	case isNonFinite(value):
 		return fmt.Errorf("%v is not a finite number", value)

@@ -17,8 +17,9 @@ import (
 type Expr struct {
 	source string
 	// uses lists the variables that source mentions; only those are built for a run.
-	uses    []variable
-	program *program
+	uses     []variable
+	program  *program
+	shortcut shortcut
 }
 
 // program is the compiled code. gojq keeps every regular expression that a
@@ -38,25 +39,29 @@ func Compile(source string) (*Expr, error) {
 	if strings.TrimSpace(source) == "" {
 		return nil, errors.New("the expression is empty")
 	}
+	if strings.Contains(source, runVariable) {
+		return nil, fmt.Errorf("%s is a reserved name", runVariable)
+	}
 	e := &Expr{source: source, program: &program{renews: mentionsRegexp.MatchString(source)}}
 	for _, v := range variables {
 		if strings.Contains(source, v.name) {
 			e.uses = append(e.uses, v)
 		}
 	}
-	return e, e.compile()
+	query, err := gojq.Parse(source)
+	if syntax, ok := errors.AsType[*gojq.ParseError](err); ok {
+		return nil, fmt.Errorf("not a jq expression: %w at character %d", err, syntax.Offset)
+	} else if err != nil {
+		return nil, err
+	}
+	e.shortcut = shortcutFor(query)
+	return e, e.compile(query)
 }
 
-func (e *Expr) compile() error {
-	query, err := gojq.Parse(e.source)
-	if syntax, ok := errors.AsType[*gojq.ParseError](err); ok {
-		return fmt.Errorf("not a jq expression: %w at character %d", err, syntax.Offset)
-	} else if err != nil {
-		return err
-	}
-	names := make([]string, len(e.uses))
-	for i, v := range e.uses {
-		names[i] = v.name
+func (e *Expr) compile(query *gojq.Query) error {
+	names := []string{runVariable}
+	for _, v := range e.uses {
+		names = append(names, v.name)
 	}
 	code, err := gojq.Compile(query, append(rewrite(query), gojq.WithVariables(names))...)
 	if err != nil {
@@ -66,11 +71,11 @@ func (e *Expr) compile() error {
 	return nil
 }
 
-func (e *Expr) code() *gojq.Code {
-	if e.program.renews && e.program.runs.Add(1)%runsPerRenewal == 0 {
-		_ = e.compile() // it has compiled before
+// renewAfter also renews after one large run, which may have built any number of them.
+func (e *Expr) renewAfter(run *allowance) {
+	if e.program.renews && (e.program.runs.Add(1)%runsPerRenewal == 0 || run.isWatched()) {
+		_ = e.compile(mustParse(e.source)) // it has compiled before
 	}
-	return e.program.code.Load()
 }
 
 func withHint(err error) error {
@@ -102,9 +107,16 @@ func (e *Expr) All(scope *Scope, limit int) (results []any, err error) {
 	if err != nil {
 		return nil, err
 	}
-	values := make([]any, len(e.uses))
-	for i, v := range e.uses {
-		values[i] = v.value(scope)
+	if e.shortcut != nil && limit > 0 {
+		if result, ok := e.shortcut(input); ok {
+			return []any{result}, nil
+		}
+	}
+	allowance := newAllowance(len(scope.Document.Body))
+	defer e.renewAfter(allowance)
+	values := []any{allowance}
+	for _, v := range e.uses {
+		values = append(values, v.value(scope))
 	}
 	// One document must not be able to take the process down through gojq.
 	defer func() {
@@ -112,7 +124,7 @@ func (e *Expr) All(scope *Scope, limit int) (results []any, err error) {
 			results, err = nil, fmt.Errorf("the expression crashed: %v", cause)
 		}
 	}()
-	run := e.code().RunWithContext(newAllowance(len(scope.Document.Body)), input, values...)
+	run := e.program.code.Load().RunWithContext(allowance, input, values...)
 	for len(results) < limit {
 		result, more := run.Next()
 		if !more {
@@ -129,6 +141,9 @@ func (e *Expr) All(scope *Scope, limit int) (results []any, err error) {
 // shortened keeps `error(.)` from copying a whole document into a failure.
 func shortened(err error) error {
 	const maxLength = 1000
+	if raised, ok := errors.AsType[gojq.ValueError](err); ok && checkSize(raised.Value()) != nil {
+		return errors.New("the expression raised an error that is too large to show")
+	}
 	if message := err.Error(); len(message) > maxLength {
 		return errors.New(strings.ToValidUTF8(message[:maxLength], "") + "...")
 	}

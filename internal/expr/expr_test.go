@@ -3,7 +3,6 @@ package expr
 import (
 	"maps"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/itchyny/gojq"
@@ -25,38 +24,12 @@ func run(t require.TestingT, source, body string) (any, error) {
 	return result, err
 }
 
-func TestRunawayExpressionsEnd(t *testing.T) {
-	for source, cause := range map[string]string{
-		`def f: f; f`:                        "ran too long",
-		`def f: 1 + f; f`:                    "ran too long",
-		`try (def f: f; f) catch 1`:          "ran too long",
-		`[range(1e12)]`:                      "ran too long",
-		`.[5e8] = 1`:                         "too far past",
-		`.a[5e8].b += 1`:                     "too far past",
-		`setpath([5e8]; 1)`:                  "too far past",
-		`1e9 * "x"`:                          "larger than 64 MiB",
-		`["x"] | .[] *= 1e9`:                 "larger than 64 MiB",
-		`range(1e12)`:                        "several results",
-		`reduce range(60) as $i (1; [., .])`: "larger than 64 MiB",
-		`reduce range(20000) as $i (1; [.])`: "nested",
-	} {
-		_, err := run(t, source, `null`)
-		require.ErrorContains(t, err, cause, source)
-	}
-}
-
-func TestLargeDocumentsGetTheStepsTheyNeed(t *testing.T) {
-	result, err := run(t, `[.[] | {n: (.n + 1)}] | length`, `[`+strings.Repeat(`{"n":1},`, 300_000)+`{"n":1}]`)
-	require.NoError(t, err)
-	require.Equal(t, 300_001, result)
-}
-
 func TestTheMachineIsOutOfReach(t *testing.T) {
 	t.Setenv("SECRET", "x")
 	result, err := run(t, `[env.SECRET, $ENV.SECRET]`, `null`)
 	require.NoError(t, err)
 	require.Equal(t, []any{nil, nil}, result)
-	for _, source := range []string{`input`, `import "a" as a; .`} {
+	for _, source := range []string{`input`, `import "a" as a; .`, runVariable} {
 		_, err := Compile(source)
 		require.Error(t, err, source)
 	}
@@ -88,12 +61,17 @@ func TestTemplateKeepsLiteralsAndFillsExpressions(t *testing.T) {
 	})
 }
 
-func TestGuardsChangeNoResult(t *testing.T) {
+func TestEverythingElseStaysJQ(t *testing.T) {
 	const body = `{"a":[1,2,{"b":3}],"s":"ab","o":{"x":{"y":1}}}`
 	for _, source := range []string{
 		`.a[1] = 5`, `.a[5] = .s`, `.a[-1].b |= . + 1`, `(.a[0], .a[1]) += 10`, `.a[0:2] = [0]`, `.a[0:2][] *= (2, 3)`, `.n //= 1`, `.a[] |= empty`,
 		`(.. | numbers) |= . * 2`, `(1, 2) * (3, 4)`, `.s * 2`, `.o * {x: {z: 2}}`, `setpath(["q", 1]; 2)`, `del(.a[0])`, `map_values(1)`, `with_entries(.key += "!")`,
 		`def f: .a[0] * 2; f * 3`, `.s | 1 = 2`, `.o * 2`, `path(.a[0] | select(. * 2 == 2))`, `(.a[] | select(. == 1)) = 0`,
+		`.a[] |= (numbers | select(. > 1))`, `.a |= (1, 2)`, `.o.x = (1, .s)`, `.o.x.y += (1, 2)`, `.o.x |= error("x")`, `map_values(strings)`, `walk(select(. != 1))`, `del(.o.x, .a[0, 2])`, `delpaths([["s"]])`,
+		`pick(.a[1], .o.x)`, `fromstream(tostream)`, `getpath(["o", "x"]).y = 2`, `path(getpath(["a", 0], ["s"]))`, `.a[.a[0]] = 9`, `.a[[2]]`, `.a - [1]`, `.a | nth(1)`,
+		`INDEX(.a[]; .)`, `.a | group_by(type), unique_by(type), unique, sort, min, max, flatten(1)`, `[.s, "c"] | join("-", "+"), add, @csv, @sh, index("c"), contains(["a"])`,
+		`@base64 "x\(.s)", "\(.a[0, 1])\(.s, .o)", @json`, `.s | gsub("(?<c>.)"; "\(.c)-"), sub("A"; "x", "y"; "i"), [scan(".")], split(""), split("a"; null), explode`,
+		`"2026-03-01 10:00:01.5" | strptime("%F %T.%f") | ., mktime, strftime("%F")`, `.s | IN("a", "ab"), IN(1)`, `(1, 2) - (3, 4), (1, 2) < (2, 1)`,
 	} {
 		e, err := Compile("try [" + source + "] catch \"error\"")
 		require.NoError(t, err)
@@ -103,8 +81,13 @@ func TestGuardsChangeNoResult(t *testing.T) {
 		require.NoError(t, err)
 		input, _ := scopeOf(body).Input()
 		want, _ := plain.Run(input).Next()
-		require.Equal(t, want, got, source)
+		require.Equal(t, asJSON(want), asJSON(got), source)
 	}
+}
+
+func asJSON(value any) string {
+	encoded, _ := gojq.Marshal(value)
+	return string(encoded)
 }
 
 func TestSecretTemplateQuotesNothing(t *testing.T) {

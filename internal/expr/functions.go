@@ -16,23 +16,23 @@ type signature struct {
 }
 
 // functions are those that prelude.jq and the rewritten operators call, and the
-// ones added to jq.
+// ones added to jq. One that needs the run's allowance takes it as its first argument.
 var functions = map[signature]function{
 	{"round", 1}:      roundToPlaces,
 	{"parsedate", 2}:  dateFunction("parsedate", parseDate),
 	{"formatdate", 2}: dateFunction("formatdate", formatDate),
 
-	{"_sum_of", 2}:     binary(plus),
-	{"_difference", 2}: binary(minus),
-	{"_product", 2}:    binary(times),
-	{"_quotient", 2}:   binary(dividedBy),
-	{"_remainder", 2}:  binary(modulus),
-	{"_eq", 2}:         binary(func(left, right any) any { return equal(left, right) }),
-	{"_ne", 2}:         binary(func(left, right any) any { return !equal(left, right) }),
-	{"_lt", 2}:         binary(ordering(func(order int) bool { return order < 0 })),
-	{"_le", 2}:         binary(ordering(func(order int) bool { return order <= 0 })),
-	{"_gt", 2}:         binary(ordering(func(order int) bool { return order > 0 })),
-	{"_ge", 2}:         binary(ordering(func(order int) bool { return order >= 0 })),
+	{"_sum_of", 3}:     binary(plus),
+	{"_difference", 3}: binary(minus),
+	{"_product", 3}:    binary(times),
+	{"_quotient", 3}:   binary(dividedBy),
+	{"_remainder", 3}:  binary(modulus),
+	{"_eq", 3}:         comparison(gojq.OpEq),
+	{"_ne", 3}:         comparison(gojq.OpNe),
+	{"_lt", 3}:         comparison(gojq.OpLt),
+	{"_le", 3}:         comparison(gojq.OpLe),
+	{"_gt", 3}:         comparison(gojq.OpGt),
+	{"_ge", 3}:         comparison(gojq.OpGe),
 
 	{"_tonumber", 0}: toNumber,
 	{"_negative", 0}: onDecimal(roomy.Neg, func(f float64) float64 { return -f }),
@@ -43,10 +43,16 @@ var functions = map[signature]function{
 	{"_round", 0}:    onDecimal(roomy.RoundToIntegralValue, math.Round),
 
 	{"_needs_exact_sum", 0}: needsExactSum,
-	{"_sum", 0}:             sum,
+	{"_sum", 1}:             sum,
 	{"_rank_numbers", 0}:    rankNumbers,
 	{"_parse_in_utc", 1}:    parseInUTC,
-	{"_check_path", 1}:      checkPath,
+
+	{"_check_path", 1}:   checkPath,
+	{"_check_index", 1}:  checkIndex,
+	{"_private_copy", 1}: privateCopy,
+	{"_charge", 2}:       charge,
+	{"_charge", 3}:       charge,
+	{"_charge", 4}:       charge,
 }
 
 var operatorFunctions = map[gojq.Operator]string{
@@ -58,6 +64,12 @@ var updateOperators = map[gojq.Operator]gojq.Operator{
 	gojq.OpUpdateAdd: gojq.OpAdd, gojq.OpUpdateSub: gojq.OpSub, gojq.OpUpdateMul: gojq.OpMul, gojq.OpUpdateDiv: gojq.OpDiv, gojq.OpUpdateMod: gojq.OpMod,
 }
 
-func binary(operator func(left, right any) any) function {
-	return func(_ any, args []any) any { return operator(args[0], args[1]) }
+func binary(operator func(run *allowance, left, right any) any) function {
+	return func(_ any, args []any) any { return operator(args[0].(*allowance), args[1], args[2]) }
+}
+
+// formatFunctions are what gojq calls for each @format. It calls format/1 for others.
+var formatFunctions = map[string]string{
+	"@text": "tostring", "@json": "tojson", "@html": "_tohtml", "@uri": "_touri", "@urid": "_tourid",
+	"@csv": "_tocsv", "@tsv": "_totsv", "@sh": "_tosh", "@base64": "_tobase64", "@base64d": "_tobase64d",
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/itchyny/gojq"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -18,8 +17,7 @@ func expect(t *testing.T, source, want string) {
 	if cause, fails := strings.CutPrefix(want, "error: "); fails {
 		assert.ErrorContains(t, err, cause, source)
 	} else if assert.NoError(t, err, source) {
-		got, _ := gojq.Marshal(result)
-		assert.Equal(t, want, string(got), source)
+		assert.Equal(t, want, asJSON(result), source)
 	}
 }
 

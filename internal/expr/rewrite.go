@@ -13,7 +13,10 @@ import (
 //go:embed prelude.jq
 var preludeSource string
 
-var prelude = mustParse(preludeSource).FuncDefs
+var prelude = mustParse(chargedDefinitions() + preludeSource).FuncDefs
+
+// runVariable holds the run's allowance.
+const runVariable = "$__allowance"
 
 func mustParse(source string) *gojq.Query {
 	query, err := gojq.Parse(source)
@@ -32,6 +35,10 @@ func rewrite(query *gojq.Query) []gojq.CompilerOption {
 			rewriteOperator(node)
 		case *gojq.Term:
 			rewriteTerm(node)
+		case *gojq.Index:
+			if node.Start != nil && !node.IsSlice && !isConstant(node.Start) {
+				node.Start = pipe(node.Start, callOf("_check_index", callOf(runVariable)))
+			}
 		}
 	})
 	return link(query)
@@ -39,16 +46,25 @@ func rewrite(query *gojq.Query) []gojq.CompilerOption {
 
 func rewriteOperator(q *gojq.Query) {
 	if name, ok := operatorFunctions[q.Op]; ok {
-		*q = gojq.Query{FuncDefs: q.FuncDefs, Term: callOf(name, q.Left, q.Right).Term}
+		*q = gojq.Query{FuncDefs: q.FuncDefs, Term: callOf(name, callOf(runVariable), q.Left, q.Right).Term}
 	} else if operator, ok := updateOperators[q.Op]; ok {
 		// L += R is R as $r | L |= . + $r
-		update := &gojq.Query{Op: gojq.OpModify, Left: q.Left, Right: &gojq.Query{Op: operator, Left: identity(), Right: callOf("$_operand")}}
+		update := &gojq.Query{Op: gojq.OpModify, Left: checked(q.Left), Right: &gojq.Query{Op: operator, Left: identity(), Right: callOf("$_operand")}}
 		rewriteOperator(update.Right)
-		rewriteOperator(update)
 		q.Op, q.Left, q.Patterns, q.Right = gojq.OpPipe, q.Right, []*gojq.Pattern{{Name: "$_operand"}}, update
-	} else if q.Op == gojq.OpAssign || q.Op == gojq.OpModify || q.Op == gojq.OpUpdateAlt {
-		q.Left = callOf("_checked", q.Left)
+	} else if q.Op == gojq.OpModify {
+		*q = gojq.Query{FuncDefs: q.FuncDefs, Term: callOf("_update", checked(q.Left), q.Right).Term}
+	} else if q.Op == gojq.OpAssign || q.Op == gojq.OpUpdateAlt {
+		q.Left = checked(q.Left)
 	}
+}
+
+// checked guards the left side of an assignment, unless it can hold no index.
+func checked(paths *gojq.Query) *gojq.Query {
+	if t := paths.Term; t != nil && t.Type == gojq.TermTypeIndex && fieldNames(t) != nil {
+		return paths
+	}
+	return callOf("_checked", paths)
 }
 
 // A decimal literal becomes a call of this prefix and its digits, since gojq
@@ -68,12 +84,20 @@ func rewriteTerm(t *gojq.Term) {
 	}
 }
 
-func literal(digits string) function {
-	value := toNumber(strings.TrimSuffix(strings.NewReplacer(".e", "e", ".E", "e").Replace(digits), "."), nil)
+func isConstant(q *gojq.Query) bool {
+	t := q.Term
+	if t != nil && t.Type == gojq.TermTypeUnary {
+		t = t.Unary.Term
+	}
+	return t != nil && len(t.SuffixList) == 0 && (t.Type == gojq.TermTypeNumber || t.Type == gojq.TermTypeString)
+}
+
+func literal(digits string) any {
+	value := toNumber(strings.TrimSuffix(strings.Replace(strings.ToLower(digits), ".e", "e", 1), "."), nil)
 	if !isNumber(value) && json.Valid([]byte(digits)) {
 		value = json.Number(digits) // too long to compute with, but it can pass through
 	}
-	return func(any, []any) any { return value }
+	return value
 }
 
 // link gives query the definitions and functions that it calls, and no others.
@@ -81,8 +105,17 @@ func link(query *gojq.Query) (options []gojq.CompilerOption) {
 	called := map[signature]bool{}
 	noteCalls := func(q *gojq.Query) {
 		eachNode(reflect.ValueOf(q), func(node any) {
-			if call, ok := node.(*gojq.Func); ok {
-				called[signature{call.Name, len(call.Args)}] = true
+			switch node := node.(type) {
+			case *gojq.Func:
+				called[signature{node.Name, len(node.Args)}] = true
+			case *gojq.String:
+				if node.Queries != nil {
+					called[signature{"tostring", 0}] = true
+				}
+			case *gojq.Term:
+				if name, ok := formatFunctions[node.Format]; ok {
+					called[signature{name, 0}] = true
+				}
 			}
 		})
 	}
@@ -96,7 +129,8 @@ func link(query *gojq.Query) (options []gojq.CompilerOption) {
 	for call := range called {
 		f := functions[call]
 		if digits, ok := strings.CutPrefix(call.name, literalPrefix); ok {
-			f = literal(digits)
+			value := literal(digits)
+			f = func(any, []any) any { return value }
 		}
 		if f != nil {
 			options = append(options, gojq.WithFunction(call.name, call.arity, call.arity, f))
