@@ -16,6 +16,8 @@ const (
 	sampleRows = 100
 	// maxTitleRows bounds the rows that are passed over without a setting to say so.
 	maxTitleRows = 20
+	// soundFit tells a table with a faulty row from a title that happens to hold a separator.
+	soundFit = 0.5
 )
 
 var (
@@ -23,6 +25,7 @@ var (
 	// Excel names the separator on a line of its own.
 	separatorLine = regexp.MustCompile(`(?i)^"?sep=([^"\n])"?[,;\t ]*(\n|$)`)
 	figure        = regexp.MustCompile(`^[-+]?\d[\d.,:/-]*$`)
+	remark        = regexp.MustCompile("^[#`]|: ")
 	year          = regexp.MustCompile(`^(19|20)\d\d([-/]\d\d)?$`)
 )
 
@@ -37,6 +40,13 @@ type csvLayout struct {
 }
 
 func (l csvLayout) topRow() csvRow { return l.sample[l.top] }
+
+// isSpaced reports whether the file is typed with a space after each separator, header and data alike.
+func (l csvLayout) isSpaced() bool {
+	return isProse(l.topRow()) && slices.ContainsFunc(l.sample[l.top+1:], func(row csvRow) bool {
+		return slices.ContainsFunc(row.cells[1:], func(cell string) bool { return strings.HasPrefix(cell, " ") })
+	})
+}
 
 // findLayout settles the separator and the header. It cuts from the text what no row can be in.
 func (r csvReader) findLayout(text *csvText) (csvLayout, error) {
@@ -64,11 +74,18 @@ func (r csvReader) findLayout(text *csvText) (csvLayout, error) {
 	if len(tables) > 0 {
 		return r.choose(tables)
 	}
-	if len(all) > 1 {
-		all = slices.DeleteFunc(all, func(l csvLayout) bool { return len(l.sample) == 0 || len(l.sample[0].cells) == 1 })
-		all = append(all, r.sample(*text, noSeparator))
+	// There is one column. A separator is part of its values, unless it was named or pads the first row.
+	for _, layout := range all {
+		if len(all) == 1 || len(layout.sample) > 0 && len(layout.sample[0].cells) > 1 {
+			return r.oneColumn(layout)
+		}
 	}
-	return r.oneColumn(all[0])
+	for _, layout := range all {
+		if layout.broken != nil {
+			return layout, layout.broken // it may have hidden the header
+		}
+	}
+	return r.oneColumn(r.sample(*text, noSeparator))
 }
 
 func (r csvReader) sample(text csvText, separator rune) csvLayout {
@@ -108,41 +125,43 @@ func (r csvReader) findTop(sample []csvRow, columns int) int {
 	return top
 }
 
-// choose takes the table that starts highest, among those whose rows mostly have their header's length.
+// choose takes the sound table that starts highest.
 func (r csvReader) choose(tables []csvLayout) (csvLayout, error) {
 	compare := func(a, b csvLayout) int {
 		aFit, bFit := r.fit(a), r.fit(b)
-		if (aFit < 0.5) != (bFit < 0.5) {
+		if (aFit < soundFit) != (bFit < soundFit) {
 			return cmp.Compare(bFit, aFit)
 		}
 		return cmp.Or(a.topRow().line-b.topRow().line, cmp.Compare(bFit, aFit))
 	}
 	slices.SortStableFunc(tables, compare)
-	best := tables[0]
-	if len(tables) > 1 && compare(best, tables[1]) == 0 {
-		return best, atLine(best.topRow().line, fmt.Errorf("the separator could be %q or %q; set csv.separator", best.separator, tables[1].separator))
+	best, header := tables[0], tables[0].topRow()
+	for _, other := range tables[1:] {
+		// What passes for a title and a header may be the other's header and a faulty row.
+		mayBeRow := other.topRow().line < header.line && strings.ContainsRune(strings.Join(header.cells, ""), other.separator)
+		if mayBeRow || compare(best, other) == 0 {
+			return best, atLine(header.line, fmt.Errorf("the separator could be %q or %q; set csv.separator", best.separator, other.separator))
+		}
 	}
 	return best, r.doubt(best)
 }
 
-// fit is the share of the sampled rows that suit the header.
+// fit is the share of the sampled rows that suit the header, or zero if the first does not.
 func (r csvReader) fit(l csvLayout) float64 {
-	rows, width := l.sample[l.top:], l.topRow().width()
+	rows, width := l.sample[l.top+1:], l.topRow().width()
 	if len(r.Names) > 0 {
-		width = len(r.Names)
-	} else {
-		rows = rows[1:]
+		rows, width = l.sample, len(r.Names)
 	}
-	total := len(rows)
-	if l.broken != nil {
-		total++
-	}
-	if total == 0 {
-		return 0.5
-	}
-	return float64(count(rows, func(row csvRow) bool {
+	suits := func(row csvRow) bool {
 		return row.width() <= width && (len(row.cells) >= width || r.RaggedRows && len(row.cells) > 1)
-	})) / float64(total)
+	}
+	switch {
+	case len(rows) == 0 && l.broken == nil:
+		return soundFit
+	case len(rows) == 0 || !suits(rows[0]):
+		return 0
+	}
+	return float64(count(rows, suits)) / float64(len(rows))
 }
 
 func (r csvReader) oneColumn(l csvLayout) (csvLayout, error) {
@@ -151,8 +170,10 @@ func (r csvReader) oneColumn(l csvLayout) (csvLayout, error) {
 	case l.top < 0 && l.broken != nil:
 		return l, l.broken
 	case l.top < 0:
-		return l, fmt.Errorf("none of the first %d rows has all of csv.columns: %s", sampleRows, strings.Join(r.Columns, ", "))
-	case !r.knowsHeader() && len(l.sample) > 2 && l.sample[1].afterGap && !looksLikeData(l.sample[1]):
+		closest := slices.MinFunc(l.sample, func(a, b csvRow) int { return len(r.missingColumns(a)) - len(r.missingColumns(b)) })
+		return l, atLine(closest.line, errMissingColumns(r.missingColumns(closest)))
+	case r.knowsHeader() || len(l.sample) < 3:
+	case remark.MatchString(l.sample[0].cells[0]), l.sample[1].afterGap && !looksLikeData(l.sample[1]):
 		return l, errUnclearHeader(l.sample[0], "a title or the name of the only column")
 	}
 	return l, r.doubt(l)
@@ -173,11 +194,15 @@ func (r csvReader) doubt(l csvLayout) error {
 	}
 	// As in "name", "Smith, John", "Doe, Jane".
 	if l.top > 0 && !header.afterGap && len(l.sample[0].cells) == 1 &&
-		(len(rows) == 0 || r.fit(l) < 0.5 || isProse(header) && count(rows, isProse) == len(rows)) {
+		(len(rows) == 0 || r.fit(l) < soundFit || isProse(header) && count(rows, isProse) == len(rows)) {
 		return errUnclearHeader(l.sample[0], "a title or the name of the only column")
 	}
-	// As in "Orders, January", "sku,qty", "A,1".
-	if len(rows) > 1 && isProse(header) && !isProse(rows[0]) && !looksLikeData(rows[0]) && (rows[0].afterGap || looksLikeData(rows[1])) {
+	if len(rows) < 2 || looksLikeData(rows[0]) || count(rows[0].cells, isFilled) < header.width() {
+		return nil
+	}
+	// The next row could be the header, as in "Orders, January", "sku,qty", "A,1". One sign of that is ordinary.
+	signs := []bool{isProse(header) && !isProse(rows[0]), rows[0].afterGap, count(rows, looksLikeData) == len(rows)-1}
+	if count(signs, func(seen bool) bool { return seen }) > 1 {
 		return errUnclearHeader(header, "a title or the header")
 	}
 	return nil

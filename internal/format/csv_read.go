@@ -20,6 +20,7 @@ type CSVReading struct {
 	HeaderLine int       `json:"headerLine,omitempty" min:"1" doc:"The line that the header is on. Left out, it is found from the file."`
 	Names      []string  `json:"names,omitempty" doc:"The columns' names from left to right, for files with no header or in place of the one at headerLine."`
 	RaggedRows bool      `json:"raggedRows,omitempty" doc:"Lets rows differ in length. Missing cells read as empty."`
+	FooterRows *int      `json:"footerRows,omitempty" min:"0" doc:"How many rows at the end are not data. Left out, none, and a last row labelled Total is refused."`
 	Trim       bool      `json:"trim,omitempty" doc:"Drops the spaces around values."`
 }
 
@@ -60,7 +61,7 @@ func (r csvReader) eachRow(message *exchange.Message, visit func(columns, values
 	var spent budget
 	err = table.each(func(values []string) error {
 		visit(table.columns, values)
-		return spent.add(1, len(table.header))
+		return spent.add(1, len(values))
 	})
 	if err == nil && spent.objects != 1 && isRowPart(message) {
 		return errors.New("the content type says " + partParameter + "=row, but the body is not a header and one row")

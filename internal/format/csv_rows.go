@@ -76,15 +76,15 @@ type csvRows struct {
 	csvText
 	reader *csv.Reader
 	guard  widthGuard
-	trim   bool
 }
 
-func (t csvText) rows(separator rune, trim bool) *csvRows {
-	r := &csvRows{csvText: t, trim: trim, guard: widthGuard{unread: t.unread, mark: []byte{byte(separator)}}}
+// rows passes over the spaces before each cell if spaced is set.
+func (t csvText) rows(separator rune, spaced bool) *csvRows {
+	r := &csvRows{csvText: t, guard: widthGuard{unread: t.unread, mark: []byte{byte(separator)}}}
 	r.reader = csv.NewReader(&r.guard)
 	r.reader.Comma, r.reader.FieldsPerRecord, r.reader.ReuseRecord = separator, -1, true
 	r.reader.LazyQuotes = true // for 5" nail; checkQuotes refuses what else it lets through
-	r.reader.TrimLeadingSpace = trim && !unicode.IsSpace(separator)
+	r.reader.TrimLeadingSpace = spaced && !unicode.IsSpace(separator)
 	return r
 }
 
@@ -107,11 +107,6 @@ func (r *csvRows) next() (csvRow, error) {
 		}
 		if !slices.ContainsFunc(cells, isFilled) {
 			continue
-		}
-		if r.trim {
-			for i, cell := range cells {
-				cells[i] = strings.TrimSpace(cell)
-			}
 		}
 		line, _ := r.reader.FieldPos(0)
 		return csvRow{cells, r.linesAbove + line, afterGap || len(written) < len(consumed)}, nil

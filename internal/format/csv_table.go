@@ -18,7 +18,7 @@ type csvTable struct {
 	// header has a name or nothing for each place in a row, up to the last name.
 	header     []string
 	headerLine int
-	ragged     bool
+	settings   CSVReading
 	// length is that of the first row, which the others must share.
 	length int
 	values []string
@@ -26,8 +26,8 @@ type csvTable struct {
 
 // openTable reads a text down to its first row of data.
 func (r csvReader) openTable(body []byte) (*csvTable, error) {
-	if zero := bytes.IndexByte(body, 0); zero >= 0 {
-		return nil, atLine(1+lineBreaks(body[:zero]), errors.New("there is a zero byte, which is not CSV; if the file is UTF-16, set charset"))
+	if before, _, found := bytes.Cut(body, []byte{0}); found {
+		return nil, atLine(1+lineBreaks(before), errors.New("there is a zero byte, which is not CSV; if the file is UTF-16, set charset"))
 	}
 	text := csvText{unread: withLineFeeds(body)}
 	layout, err := r.findLayout(&text)
@@ -42,7 +42,7 @@ func (r csvReader) openTable(body []byte) (*csvTable, error) {
 		return nil, err
 	}
 	top := layout.topRow()
-	t := &csvTable{rows: text.fromLine(top.line).rows(layout.separator, r.Trim), headerLine: top.line, ragged: r.RaggedRows}
+	t := &csvTable{rows: text.fromLine(top.line).rows(layout.separator, r.Trim || layout.isSpaced()), headerLine: top.line, settings: r.CSVReading}
 	if t.header, err = r.header(top); err == nil {
 		t.columns, err = distinctNames(t.header)
 	}
@@ -60,7 +60,7 @@ func (r csvReader) header(top csvRow) ([]string, error) {
 		top.cells = r.Names
 	}
 	if missing := r.missingColumns(top); len(missing) > 0 {
-		return nil, fmt.Errorf("the header lacks %s, of csv.columns", strings.Join(missing, ", "))
+		return nil, errMissingColumns(missing)
 	}
 	header := make([]string, top.width())
 	for i := range header {
@@ -78,17 +78,17 @@ func (r csvReader) missingColumns(row csvRow) []string {
 	})
 }
 
+func errMissingColumns(missing []string) error {
+	return fmt.Errorf("the header lacks %s, of csv.columns", strings.Join(missing, ", "))
+}
+
 // columnName also drops the quotes that a space before them kept from counting.
 func columnName(cell string) string {
 	name := strings.TrimSpace(strings.ReplaceAll(cell, byteOrderMark, ""))
-	if isPaddedQuote(cell) {
+	if strings.HasPrefix(cell, " ") && strings.HasPrefix(name, `"`) {
 		return strings.TrimSpace(strings.Trim(name, `"`))
 	}
 	return name
-}
-
-func isPaddedQuote(cell string) bool {
-	return strings.HasPrefix(cell, " ") && strings.HasPrefix(strings.TrimLeft(cell, " "), `"`)
 }
 
 func sameName(a, b string) bool { return strings.EqualFold(columnName(a), columnName(b)) }
@@ -109,12 +109,21 @@ func distinctNames(header []string) ([]string, error) {
 
 // each visits the values of every row, one for each column. They last until visit returns.
 func (t *csvTable) each(visit func(values []string) error) error {
-	for {
+	var held []csvRow // may yet turn out to be the footer
+	totalsLine := 0
+	for visited := 0; ; {
 		row, err := t.rows.next()
 		if errors.Is(err, io.EOF) {
-			return nil
+			break
 		} else if err != nil {
 			return err
+		}
+		if footer := orZero(t.settings.FooterRows); footer > 0 {
+			row.cells = slices.Clone(row.cells)
+			if held = append(held, row); len(held) <= footer {
+				continue
+			}
+			row, held = held[0], held[1:]
 		}
 		if err = t.read(row); err == nil {
 			err = visit(t.values)
@@ -122,7 +131,19 @@ func (t *csvTable) each(visit func(values []string) error) error {
 		if err != nil {
 			return atLine(row.line, err)
 		}
+		if visited, totalsLine = visited+1, 0; visited > 1 && looksLikeTotals(row) {
+			totalsLine = row.line
+		}
 	}
+	if totalsLine > 0 && t.settings.FooterRows == nil {
+		return fmt.Errorf("line %d could be totals rather than data; set csv.footerRows to 1 to drop it, or to 0 to keep it", totalsLine)
+	}
+	return nil
+}
+
+func looksLikeTotals(row csvRow) bool {
+	label := strings.Trim(row.cells[slices.IndexFunc(row.cells, isFilled)], " :")
+	return slices.ContainsFunc([]string{"total", "totals", "grand total"}, func(word string) bool { return strings.EqualFold(label, word) }) && looksLikeData(row)
 }
 
 func (t *csvTable) read(row csvRow) error {
@@ -134,21 +155,21 @@ func (t *csvTable) read(row csvRow) error {
 		t.length = max(len(row.cells), len(t.header))
 	}
 	// Even a blank cell too many may mean that a separator in a value has shifted the rest.
-	if len(row.cells) != t.length && !t.ragged {
-		return fmt.Errorf("the row has %d cells where %d were expected; if rows may end early or in extra empty cells, set csv.raggedRows; if line %d is not the header, set csv.headerLine",
+	if len(row.cells) != t.length && !t.settings.RaggedRows {
+		return fmt.Errorf("the row has %d cells where %d were expected; if rows may end early or in extra empty cells, set csv.raggedRows; if this is a footer, csv.footerRows; if line %d is not the header, csv.headerLine",
 			len(row.cells), t.length, t.headerLine)
 	}
 	t.values = t.values[:0]
-	for i, name := range t.header {
-		cell := ""
-		if i < len(row.cells) {
-			cell = row.cells[i]
+	for i, cell := range row.cells[:min(len(row.cells), len(t.header))] {
+		if t.settings.Trim {
+			cell = strings.TrimSpace(cell)
 		}
-		if name != "" {
+		if t.header[i] != "" {
 			t.values = append(t.values, cell)
 		} else if isFilled(cell) {
 			return fmt.Errorf("column %d has a value but no name on line %d; name the columns in csv.names, and set csv.headerLine", i+1, t.headerLine)
 		}
 	}
+	t.values = append(t.values, make([]string, len(t.columns)-len(t.values))...)
 	return nil
 }

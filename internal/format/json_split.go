@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 
 	"bitween/internal/exchange"
@@ -35,6 +36,9 @@ func (f jsonFormat) Split(message *exchange.Message, at Split) ([]exchange.File,
 func splitJSONLines(text []byte, found *parts) error {
 	for number, line := range filledLines(text) {
 		if err := checkJSON(line, number); err != nil {
+			if checkJSON(text, 1) == nil {
+				return atLine(number, errors.New("this is one JSON value over several lines, not JSON Lines; set split to the path of its list, such as .[]"))
+			}
 			return err
 		}
 		if err := found.add(bytes.TrimSpace(line)); err != nil {

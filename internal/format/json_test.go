@@ -42,5 +42,5 @@ func TestBadJSONNamesTheCause(t *testing.T) {
 		require.ErrorContains(t, jsonFormat{}.Check(&exchange.Message{Body: []byte(body)}), cause)
 	}
 	_, err := jsonFormat{}.Decode(&exchange.Message{Body: []byte(strings.Repeat("[", 5000) + strings.Repeat("]", 5000))})
-	require.ErrorContains(t, err, "nested more than 4096 deep")
+	require.ErrorContains(t, err, "nested more than 4095 deep")
 }

@@ -10,7 +10,7 @@ const (
 	maxSize  = 64 << 20
 	maxParts = 100_000
 	// maxDepth is sonic's limit on nesting, which XML shares.
-	maxDepth = 4096
+	maxDepth = 4095
 	// A few bytes of text can become an object of 350 bytes or a value of 50, so both are counted.
 	maxObjects = 1_000_000
 	maxValues  = 5_000_000

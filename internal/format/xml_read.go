@@ -222,11 +222,12 @@ func (e *xmlElement) add(key string, value any) {
 	}
 	earlier, repeated := e.fields[key]
 	if list, isList := earlier.([]any); isList {
-		value = append(list, value)
+		e.fields[key] = append(list, value)
 	} else if repeated {
-		value = []any{earlier, value}
+		e.fields[key] = []any{earlier, value}
+	} else {
+		e.fields[key] = value
 	}
-	e.fields[key] = value
 }
 
 // value finishes the element, given its content as it was written.

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
-	"unicode/utf8"
 )
 
 const xmlWhitespace = " \t\r\n"
@@ -110,11 +110,9 @@ func (t *xmlTokens) check(token xml.Token) error {
 				return fmt.Errorf("not XML: <%s> has the attribute %s twice", token.Name.Local, attribute.Name.Local)
 			}
 			seen[attribute.Name] = true
-			if strings.ContainsRune(attribute.Value, utf8.RuneError) {
-				if err := t.checkReferences(); err != nil {
-					return err
-				}
-			}
+		}
+		if slices.ContainsFunc(token.Attr, func(a xml.Attr) bool { return strings.Contains(a.Value, "\uFFFD") }) {
+			return t.checkReferences()
 		}
 	case xml.EndElement:
 		t.depth--
