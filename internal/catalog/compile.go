@@ -91,7 +91,17 @@ func (c *compiler) addType(t *InformationType) {
 			c.report(t, "promoted."+name, nameRule)
 		}
 	}
-	c.plan.Types[t.Name] = &Type{InformationType: t, Reader: t.Reading.Reader()}
+	c.checkGroups(t, t.Format, t.XML != nil, t.CSV != nil)
+	c.plan.Types[t.Name] = &Type{InformationType: t, Reader: t.Reader()}
+}
+
+// checkGroups refuses the settings of a format that is not the resource's.
+func (c *compiler) checkGroups(resource Resource, chosen string, hasXML, hasCSV bool) {
+	for group, given := range map[string]bool{"xml": hasXML, "csv": hasCSV} {
+		if given && chosen != group {
+			c.report(resource, group, "has no effect unless format is %s", group)
+		}
+	}
 }
 
 func (c *compiler) addSource(d *DataSource) {
@@ -105,7 +115,7 @@ func (c *compiler) addSource(d *DataSource) {
 }
 
 func (c *compiler) addSubscription(s *Subscription) {
-	target := &Target{Subscription: s, Writer: s.Writing.Writer(), PassesResponseOn: s.Next != "" || s.PublishAs != ""}
+	target := &Target{Subscription: s, Writer: s.Writer(), PassesResponseOn: s.Next != "" || s.PublishAs != ""}
 	c.plan.Subscriptions[s.Name] = target
 	lookUp(c, c.plan.Types, InformationTypes.Noun, s.InformationType, s, "informationType")
 	lookUp(c, c.plan.Types, InformationTypes.Noun, s.PublishAs, s, "publishAs")
@@ -120,6 +130,7 @@ func (c *compiler) addSubscription(s *Subscription) {
 	if s.Filter != nil {
 		c.filtered[s.InformationType] = append(c.filtered[s.InformationType], s)
 	}
+	c.checkGroups(s, s.Format, s.XML != nil, s.CSV != nil)
 	if s.Format != "" && s.Map == nil {
 		c.report(s, "format", "applies to a mapping's result; add map, or leave format out")
 	}
