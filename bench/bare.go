@@ -2,35 +2,55 @@ package main
 
 import (
 	"bufio"
+	"bytes"
+	"encoding/json"
 	"errors"
+	"io"
 	"net"
+	"net/http"
 	"sync"
 
 	"github.com/bytedance/sonic"
 	amqp "github.com/rabbitmq/amqp091-go"
+	"golang.org/x/sync/errgroup"
 )
 
-// bareRelay is the broker's limit: it maps in plain Go, stores nothing, and
-// acknowledges what the broker has confirmed.
-func bareRelay(url, from, to string) error {
-	const prefetch = 2000
-	in, err := openChannel(url)
+// runBare is the limit that the broker and the network set: it maps in plain Go,
+// stores nothing, and acknowledges or answers once the destination has confirmed.
+func runBare(encodedJob string) error {
+	var j job
+	if err := json.Unmarshal([]byte(encodedJob), &j); err != nil {
+		return err
+	}
+	in, err := openChannel(j.AMQP)
 	if err != nil {
 		return err
 	}
-	out, err := openChannel(url)
+	out, err := openChannel(j.AMQP)
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(in.Qos(prefetch, 0, false), out.Confirm(false)); err != nil {
+	if err := errors.Join(in.Qos(barePrefetch, 0, false), out.Confirm(false)); err != nil {
 		return err
 	}
-	deliveries, err := in.Consume(from, "", false, false, false, false, nil)
+	if j.From == "" {
+		return http.ListenAndServe(j.Listen, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			body, _ := io.ReadAll(r.Body)
+			confirm, err := out.PublishWithDeferredConfirm("", j.To, true, false, j.outgoing(r.Header.Get("Idempotency-Key"), body))
+			if err != nil || !confirm.Wait() {
+				w.WriteHeader(http.StatusServiceUnavailable)
+			}
+		}))
+	}
+	deliveries, err := in.Consume(j.From, "", false, false, false, false, nil)
 	if err != nil {
 		return err
+	}
+	if j.To == "" {
+		return j.postEach(deliveries)
 	}
 	// One publish for each delivery, so a confirm's tag is its delivery's.
-	confirms := out.NotifyPublish(make(chan amqp.Confirmation, prefetch))
+	confirms := out.NotifyPublish(make(chan amqp.Confirmation, barePrefetch))
 	go func() {
 		for confirm := range confirms {
 			if len(confirms) == 0 {
@@ -39,17 +59,42 @@ func bareRelay(url, from, to string) error {
 		}
 	}()
 	for delivery := range deliveries {
-		var o order
-		if err := sonic.Unmarshal(delivery.Body, &o); err != nil {
-			return err
-		}
-		body, _ := sonic.Marshal(o.picking())
-		message := amqp.Publishing{DeliveryMode: amqp.Persistent, MessageId: delivery.MessageId, ContentType: "application/json", Body: body}
-		if err := out.Publish("", to, true, false, message); err != nil {
+		if err := out.Publish("", j.To, true, false, j.outgoing(delivery.MessageId, delivery.Body)); err != nil {
 			return err
 		}
 	}
 	return errors.New("the broker stopped delivering")
+}
+
+const barePrefetch, barePosters = 2000, 32
+
+func (j job) outgoing(id string, body []byte) amqp.Publishing {
+	if j.Maps {
+		var o order
+		_ = sonic.Unmarshal(body, &o) // the check of what came out would show a failure
+		body, _ = sonic.Marshal(o.picking())
+	}
+	return amqp.Publishing{DeliveryMode: amqp.Persistent, MessageId: id, ContentType: "application/json", Body: body}
+}
+
+func (j job) postEach(deliveries <-chan amqp.Delivery) error {
+	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: barePosters}}
+	var posters errgroup.Group
+	for range barePosters {
+		posters.Go(func() error {
+			for delivery := range deliveries {
+				request, _ := http.NewRequest(http.MethodPost, j.Receiver, bytes.NewReader(j.outgoing("", delivery.Body).Body))
+				request.Header = http.Header{"Content-Type": {"application/json"}, "Idempotency-Key": {delivery.MessageId}}
+				response, err := client.Do(request)
+				if err != nil {
+					return err
+				}
+				_, _ = response.Body.Close(), delivery.Ack(false)
+			}
+			return errors.New("the broker stopped delivering")
+		})
+	}
+	return posters.Wait()
 }
 
 func openChannel(url string) (*amqp.Channel, error) {

@@ -1,136 +1,97 @@
-// Bench runs the relay workload through Bitween and through a bare relay, in
-// turn on one broker, checks what came out, and prints the medians.
+// Bench measures Bitween. Its races run one job through Bitween, a bare program
+// and, if BENTO names a binary, Bento: in turn, on one broker, checking what
+// came out. The other measurements are of Bitween alone.
 package main
 
 import (
-	"cmp"
 	"flag"
 	"fmt"
 	"log"
-	"maps"
 	"os"
 	"slices"
-	"text/tabwriter"
-	"time"
-
-	amqp "github.com/rabbitmq/amqp091-go"
+	"strings"
 
 	"bitween/test/rig"
 )
 
-const relayConfig = `
-informationTypes:
-  - {name: order, promoted: {orderId: .orderId, country: .country}}
-dataSources:
-  - {name: shop, provider: rabbitmq, settings: {url: %q}}
-busGateways:
-  - name: orders-in
-    informationType: order
-    dataSource: shop
-    endpoint: %s
-    routes: [{subscription: to-warehouse, when: '.country != "XX"'}]
-subscriptions:
-  - name: to-warehouse
-    informationType: order
-    map: '{id: .orderId, customer: .customer.name, items: [.lines[] | {sku, qty: .quantity}]}'
-    delivery: {adapter: bitween.bus.rabbitmq, dataSource: shop, settings: {routingKey: %s}}
-`
-
-// contender starts a program that relays from one queue to another.
-type contender struct {
-	name  string
-	start func(t rig.T, url, from, to string) *rig.Process
+// bench is what every measurement has at hand.
+type bench struct {
+	*rig.Program
+	binary, amqp, postgres string
+	// bento is empty if there is none to race.
+	bento  string
+	rounds int
+	only   string
+	tune   bool
 }
 
 type measurement struct {
-	rate          float64
-	cpuPerMessage time.Duration
-	peakMemory    int
+	name string
+	run  func(*bench)
+	// usual ones run when none is named.
+	usual bool
+}
+
+var measurements = []measurement{
+	{"relay", raceRelay, true}, {"small", raceSmall, true}, {"big", raceBig, true}, {"latency", raceLatency, true},
+	{"http-in", raceHTTPIn, true}, {"http-out", raceHTTPOut, true},
+	{"subscriptions", raceManySubscriptions, true}, {"fan-out", raceFanOut, true}, {"idle", timeIdle, true},
+	{"full", raceFullStore, false}, {"features", timeFeatures, false}, {"lifecycle", timeLifecycle, false}, {"search", timeSearches, false},
+	{"large", drainLarge, false}, {"changes", timeChanges, false}, {"takeover", timeTakeovers, false},
 }
 
 func main() {
-	if len(os.Args) == 5 && os.Args[1] == "bare" {
-		log.Fatal(bareRelay(os.Args[2], os.Args[3], os.Args[4]))
+	if len(os.Args) == 3 && os.Args[1] == "bare" {
+		log.Fatal(runBare(os.Args[2]))
 	}
-	messages, rounds := flag.Int("messages", 60_000, "orders in each run"), flag.Int("rounds", 3, "runs of each program")
+	b := bench{bento: os.Getenv("BENTO")}
+	flag.IntVar(&b.rounds, "rounds", 3, "runs of each program")
+	flag.StringVar(&b.only, "only", "", "race only the programs whose names match this regular expression")
+	flag.BoolVar(&b.tune, "tune", false, "race Bento with each of several settings")
 	flag.Parse()
-	workloads := map[string]func(t *rig.Program, binary, url string){
-		"relay":     func(t *rig.Program, binary, url string) { compare(t, binary, url, makeOrders(*messages), *rounds) },
-		"large":     drainLarge,
-		"takeover":  timeTakeovers,
-		"search":    timeSearches,
-		"lifecycle": timeLifecycle,
-		"changes":   timeChanges,
+	var names []string
+	for _, m := range measurements {
+		names = append(names, m.name)
 	}
-	workload := workloads[cmp.Or(flag.Arg(0), "relay")]
-	if workload == nil {
-		log.Fatal("the workloads are ", slices.Sorted(maps.Keys(workloads)))
+	if slices.ContainsFunc(flag.Args(), func(name string) bool { return !slices.Contains(names, name) }) {
+		log.Fatal("the measurements are ", strings.Join(names, ", "))
 	}
-	rig.Main(func(t *rig.Program) { workload(t, rig.Build(t), rig.SharedBroker(t).URL) })
-}
-
-func compare(t *rig.Program, binary, url string, orders []amqp.Publishing, rounds int) {
-	self, err := os.Executable()
-	rig.Check(t, err)
-	// Made beforehand, so as not to be timed.
-	postgres, databases, runs := rig.SharedPostgres(t), make([]string, rounds), make([][]measurement, 3)
-	for i := range databases {
-		databases[i] = rig.NewDatabase(t, postgres)
-	}
-	contenders := []contender{
-		{"bare relay", func(t rig.T, url, from, to string) *rig.Process {
-			return rig.Spawn(t, "", nil, self, "bare", url, from, to)
-		}},
-		{"Bitween, SQLite", func(t rig.T, url, from, to string) *rig.Process {
-			return rig.NewHub(t, binary, fmt.Sprintf(relayConfig, url, from, to)).Start().Process
-		}},
-		{"Bitween, PostgreSQL", func(t rig.T, url, from, to string) *rig.Process {
-			return rig.NewHub(t, binary, fmt.Sprintf(relayConfig, url, from, to)).OnPostgres(databases[len(runs[2])], "bench").Start().Process
-		}},
-	}
-	for range rounds {
-		for i, c := range contenders {
-			t.Must(func(t *rig.Program) { runs[i] = append(runs[i], measure(t, c, url, orders)) })
+	rig.Main(func(t *rig.Program) {
+		b.Program, b.binary, b.amqp, b.postgres = t, rig.Build(t), rig.SharedBroker(t).URL, rig.SharedPostgres(t)
+		for _, m := range measurements {
+			if slices.Contains(flag.Args(), m.name) || flag.NArg() == 0 && m.usual {
+				fmt.Printf("\n# %s\n", m.name)
+				b.part(m.run)
+			}
 		}
-	}
-
-	fmt.Printf("%d orders, medians of %d runs\n", len(orders), rounds)
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', tabwriter.AlignRight)
-	fmt.Fprintln(table, "\tmessages/s\tof bare\tCPU/message\tpeak memory\t")
-	rate := func(m measurement) float64 { return m.rate }
-	for i, c := range contenders {
-		fmt.Fprintf(table, "%s\t%.0f\t%.0f%%\t%.1f µs\t%d MiB\t\n", c.name, median(runs[i], rate), 100*median(runs[i], rate)/median(runs[0], rate),
-			median(runs[i], func(m measurement) float64 { return m.cpuPerMessage.Seconds() * 1e6 }),
-			median(runs[i], func(m measurement) int { return m.peakMemory >> 20 }))
-	}
-	rig.Check(t, table.Flush())
+	})
 }
 
-// measure times a program from its start to the last message out.
-func measure(t rig.T, c contender, url string, orders []amqp.Publishing) measurement {
-	broker := rig.NewBroker(t, url)
-	from, to := broker.Queue("bench-in", nil), broker.Queue("bench-out", nil)
-	broker.Publish(from, orders...)
-
-	start := time.Now()
-	process := c.start(t, url, from, to)
-	for broker.Depth(to) < len(orders) {
-		if time.Sleep(5 * time.Millisecond); process.Exited() || time.Since(start) > 10*time.Minute {
-			t.Fatalf("%s did not finish:\n%s", c.name, process.Log())
-		}
-	}
-	m := measurement{rate: float64(len(orders)) / time.Since(start).Seconds(), peakMemory: process.PeakMemory()}
-	process.Terminate()
-	m.cpuPerMessage = process.CPU() / time.Duration(len(orders))
-	checkPickings(t, orders, broker.Take(to, len(orders)))
-	return m
+// part runs something with cleanups of its own.
+func (b *bench) part(run func(*bench)) {
+	b.Must(func(t *rig.Program) {
+		inner := *b
+		inner.Program = t
+		run(&inner)
+	})
 }
 
-func median[V cmp.Ordered](runs []measurement, of func(measurement) V) V {
-	values := make([]V, len(runs))
-	for i, run := range runs {
-		values[i] = of(run)
+const sqlite, postgres = "SQLite", "PostgreSQL"
+
+var stores = []string{sqlite, postgres}
+
+// newHub is not yet started.
+func (b *bench) newHub(store, config string) *rig.Hub {
+	hub := rig.NewHub(b, b.binary, config)
+	if store == postgres {
+		hub.OnPostgres(rig.NewDatabase(b, b.postgres), "bench")
 	}
-	slices.Sort(values)
-	return values[len(values)/2]
+	return hub
+}
+
+func (b *bench) onBothStores(run func(b *bench, store string)) {
+	for _, store := range stores {
+		fmt.Println(store)
+		b.part(func(b *bench) { run(b, store) })
+	}
 }

@@ -9,31 +9,29 @@ import (
 )
 
 // timeTakeovers measures, on two nodes under a backlog, how long the second takes to follow the first.
-func timeTakeovers(t *rig.Program, binary, url string) {
-	postgres := rig.SharedPostgres(t)
+func timeTakeovers(b *bench) {
 	for _, fault := range []struct {
 		name  string
 		cause func(*rig.Hub)
 	}{{"kill -9", (*rig.Hub).Kill}, {"a freeze", (*rig.Hub).Freeze}, {"SIGTERM", func(h *rig.Hub) { h.Terminate() }}} {
-		t.Must(func(t *rig.Program) {
-			broker, database := rig.NewBroker(t, url), rig.NewDatabase(t, postgres)
-			from, to := broker.Queue("bench-in", nil), broker.Queue("bench-out", nil)
-			holder := rig.NewHub(t, binary, fmt.Sprintf(relayConfig, url, from, to)).OnPostgres(database, "a").Start()
-			other := rig.NewHub(t, binary, "").OnPostgres(database, "b").Start()
+		b.part(func(b *bench) {
+			j, broker := b.newJob(true)
+			holder := b.newHub(postgres, j.config()).Start()
+			other := rig.NewHub(b, b.binary, "").OnPostgres(holder.Database, "b").Start()
 			time.Sleep(3 * time.Second) // a node judges others only once it has been up for a while
 
 			start := time.Now()
 			holder.Call("PUT /information-types/new", `{}`)
-			rig.Await(t, "the change", 200, func() int { return other.Call("GET /information-types/new", "").Status })
+			rig.Await(b, "the change", 200, func() int { return other.Call("GET /information-types/new", "").Status })
 			spread := time.Since(start)
 
 			holder.CLI("gateway", "pause", "orders-in")
-			broker.Publish(from, makeOrders(30_000)...)
+			broker.Publish(j.From, makeOrders(30_000)...)
 			holder.CLI("gateway", "resume", "orders-in")
 			other.AwaitFirst("status=succeeded")
 			start = time.Now()
 			fault.cause(holder)
-			rig.Await(t, "the takeover", true, func() bool {
+			rig.Await(b, "the takeover", true, func() bool {
 				status := other.Status("shop")
 				return status.Node == "b" && status.Endpoints[0].State == supervisor.Consuming
 			})

@@ -89,7 +89,7 @@ func TestBadMessagesAreKeptAndStallNothing(t *testing.T) {
 	r.hub.AwaitReceived("shop", 5)
 	require.Contains(t, r.hub.AwaitFirst("status=invalid&messageId=a").Error, "line 2, column 3")
 	require.Contains(t, r.hub.AwaitFirst("status=invalid&messageId=b").Error, "empty")
-	require.Contains(t, r.hub.AwaitFirst("status=failed").Error, "map: cannot add")
+	require.Contains(t, r.hub.AwaitFirst("status=failed").Error, `map: "text" is not a number`)
 	parked := r.hub.Parked()
 	require.Len(t, parked, 1)
 	require.Equal(t, exchange.TooLarge, parked[0].Reason)

@@ -8,6 +8,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"runtime/pprof"
 	"time"
 
 	"bitween/internal/catalog"
@@ -21,6 +22,7 @@ type serveCommand struct {
 	Listen      string     `default:"127.0.0.1:8080" help:"The API's address."`
 	Node        string     `placeholder:"NAME" help:"This node's name. Left out, the host's."`
 	MaxBodySize spec.Size  `default:"16MiB" help:"The largest body that becomes a document."`
+	CPUProfile  string     `placeholder:"FILE" help:"Write a CPU profile of the whole run, for go tool pprof."`
 	LogLevel    slog.Level `default:"info" help:"debug, info, warn or error."`
 }
 
@@ -65,6 +67,16 @@ func (c *serveCommand) Run(t *terminal) (err error) {
 		if options.Config, err = catalog.ReadFile(c.Config); err != nil {
 			return err
 		}
+	}
+	if c.CPUProfile != "" {
+		file, err := os.Create(c.CPUProfile)
+		if err == nil {
+			err = pprof.StartCPUProfile(file)
+		}
+		if err != nil {
+			return err
+		}
+		defer pprof.StopCPUProfile()
 	}
 	defer runtime.KeepAlive(tuneCollector())
 
