@@ -201,11 +201,21 @@ func (r csvReader) doubt(l csvLayout) error {
 		return nil
 	}
 	// The next row could be the header, as in "Orders, January", "sku,qty", "A,1". One sign of that is ordinary.
-	signs := []bool{isProse(header) && !isProse(rows[0]), rows[0].afterGap, count(rows, looksLikeData) == len(rows)-1}
+	signs := []bool{hasWordUnderYear(header, rows[0]), isProse(header) && !isProse(rows[0]), rows[0].afterGap, count(rows, looksLikeData) == len(rows)-1}
 	if count(signs, func(seen bool) bool { return seen }) > 1 {
 		return errUnclearHeader(header, "a title or the header")
 	}
 	return nil
+}
+
+// hasWordUnderYear holds for "Prices,2026" above "sku,qty": a column named by a year usually holds figures.
+func hasWordUnderYear(header, next csvRow) bool {
+	for i, cell := range header.cells[:min(len(header.cells), len(next.cells))] {
+		if year.MatchString(strings.TrimSpace(cell)) && isFilled(next.cells[i]) {
+			return true
+		}
+	}
+	return false
 }
 
 func errUnclearHeader(row csvRow, readings string) error {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -19,15 +20,23 @@ type csvTable struct {
 	header     []string
 	headerLine int
 	settings   CSVReading
+	// refusesRepeats is set unless the settings say where the only header is.
+	refusesRepeats bool
 	// length is that of the first row, which the others must share.
 	length int
 	values []string
 }
 
+// otherFormat finds an error page or the like, which would pass for a header with no rows.
+var otherFormat = regexp.MustCompile(`(?i)^\s*(<(\?xml|!doctype|html)\b|\[?\s*\{\s*")`)
+
 // openTable reads a text down to its first row of data.
 func (r csvReader) openTable(body []byte) (*csvTable, error) {
 	if before, _, found := bytes.Cut(body, []byte{0}); found {
 		return nil, atLine(1+lineBreaks(before), errors.New("there is a zero byte, which is not CSV; if the file is UTF-16, set charset"))
+	}
+	if !r.knowsHeader() && otherFormat.Match(body) {
+		return nil, errors.New("the body starts as HTML, XML or JSON does; if it is CSV, set csv.columns")
 	}
 	text := csvText{unread: withLineFeeds(body)}
 	layout, err := r.findLayout(&text)
@@ -43,6 +52,7 @@ func (r csvReader) openTable(body []byte) (*csvTable, error) {
 	}
 	top := layout.topRow()
 	t := &csvTable{rows: text.fromLine(top.line).rows(layout.separator, r.Trim || layout.isSpaced()), headerLine: top.line, settings: r.CSVReading}
+	t.refusesRepeats = r.HeaderLine == 0
 	if t.header, err = r.header(top); err == nil {
 		t.columns, err = distinctNames(t.header)
 	}
@@ -146,10 +156,18 @@ func looksLikeTotals(row csvRow) bool {
 	return slices.ContainsFunc([]string{"total", "totals", "grand total"}, func(word string) bool { return strings.EqualFold(label, word) }) && looksLikeData(row)
 }
 
+// repeatsHeader leaves a single column alone, where one word may well be both a name and a value.
+func (t *csvTable) repeatsHeader(row csvRow) bool {
+	return t.refusesRepeats && len(t.columns) > 1 && slices.EqualFunc(row.cells[:row.width()], t.header, sameName)
+}
+
 func (t *csvTable) read(row csvRow) error {
 	if width := row.width(); width > len(t.header) {
 		return fmt.Errorf("the row has %d cells for the %d columns from line %d; quote any value that holds %q, or set csv.separator, csv.headerLine or csv.names",
 			width, len(t.header), t.headerLine, t.rows.reader.Comma)
+	}
+	if t.repeatsHeader(row) {
+		return errors.New("the row repeats the header, as when files are joined; take it out or, if it is data, set csv.headerLine")
 	}
 	if t.length == 0 {
 		t.length = max(len(row.cells), len(t.header))

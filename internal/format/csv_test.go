@@ -72,6 +72,9 @@ func TestAmbiguousCSVNamesTheSettingThatSettlesIt(t *testing.T) {
 		{"name\nSmith, John\nDoe, Jane", "csv.columns", CSVReading{Columns: []string{"name"}}, `[{"name":"Smith, John"},{"name":"Doe, Jane"}]`},
 		{"price\n1,50\n2,50", "csv.headerLine", CSVReading{HeaderLine: 1}, `[{"price":"1,50"},{"price":"2,50"}]`},
 		{"Orders\n\nsku\nA", "csv.columns", CSVReading{Columns: []string{"sku"}}, `[{"sku":"A"}]`},
+		{"Prices,2026\nsku,qty\n007,2\nB,1", "csv.headerLine", CSVReading{HeaderLine: 2}, twoRows},
+		{"a,b\nx,y\na,b", "line 3: the row repeats the header", CSVReading{HeaderLine: 1}, `[{"a":"x","b":"y"},{"a":"a","b":"b"}]`},
+		{"<html>", "csv.columns", CSVReading{Columns: []string{"<html>"}}, `[]`},
 		{"", "csv.names", CSVReading{Names: []string{"sku"}}, `[]`},
 	} {
 		requireInvalid(t, Reading{Format: "csv"}, plain(c.body), c.cause)
@@ -83,6 +86,7 @@ func TestBrokenCSVNamesTheLine(t *testing.T) {
 	for body, cause := range map[string]string{
 		"a,b\nx,y\n\nx,\"y\nx,y":       "line 4: cell 2 starts with a quote",
 		"a,b\nx,\"5\" nail\nx,\"y\"":   "line 2: cell 2 starts with a quote",
+		`{"error":"no access"}`:        "starts as HTML, XML or JSON",
 		"a,\"b\nx,y":                   "line 1: cell 2 starts with a quote",
 		"Title\na,b\nx,y\nx,y,z":       "line 4: the row has 3 cells",
 		"a,b\nx,y,z\nx,y,z":            "line 2: the row has 3 cells",
