@@ -46,6 +46,18 @@ func TestTextCountsAsWhatItSpells(t *testing.T) {
 		s.Check(value(t, `{"id": "1", "lines": [{"qty": "0"}, {"qty": "1,5"}]}`), true))
 }
 
+func TestTextIsANumberWhereverExpressionsTakeItForOne(t *testing.T) {
+	s := compile(t, `{"items": {"type": "number", "minimum": 0.5}}`)
+	require.NoError(t, s.Check(value(t, `[" 5 ", ".5", "5.", "1E3", "+007"]`), true))
+	require.ErrorContains(t, s.Check(value(t, `[".4"]`), true), "minimum")
+}
+
+func TestTextMatchesAListedNumberOrBoolean(t *testing.T) {
+	s := compile(t, `{"properties": {"vat": {"enum": [7, 19]}, "paid": {"const": true}, "zone": {"enum": ["01", 2]}}}`)
+	require.NoError(t, s.Check(value(t, `{"vat": "19.0", "paid": "true", "zone": "01"}`), true))
+	require.Len(t, s.Check(value(t, `{"vat": "20", "paid": "false", "zone": "1"}`), true), 3)
+}
+
 func TestHugeNumbersAreRefused(t *testing.T) {
 	require.ErrorIs(t, compile(t, order).Check(value(t, `{"id": 1, "lines": [{"qty": 1e999999999}]}`), false), errHugeNumber)
 }

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 )
 
@@ -56,11 +57,11 @@ func deepCopy(value any) any {
 	return value
 }
 
-// retype changes each text that failed only by its type into the value that it spells.
+// retype changes each text that failed for not being a number, a boolean or null into the value that it spells.
 func retype(document any, failure error) (changed bool) {
 	for leaf := range leavesOf(failure) {
-		mismatch, ok := leaf.ErrorKind.(*kind.Type)
-		if !ok || mismatch.Got != "string" || len(leaf.InstanceLocation) == 0 {
+		wanted := wantedTypes(leaf.ErrorKind)
+		if len(wanted) == 0 || len(leaf.InstanceLocation) == 0 {
 			continue
 		}
 		parent, last := document, len(leaf.InstanceLocation)-1
@@ -68,7 +69,7 @@ func retype(document any, failure error) (changed bool) {
 			parent = child(parent, step)
 		}
 		text, isText := child(parent, leaf.InstanceLocation[last]).(string)
-		if value, spelt := spelling(text, mismatch.Want); isText && spelt {
+		if value, spelt := spelling(text, wanted); isText && spelt {
 			setChild(parent, leaf.InstanceLocation[last], value)
 			changed = true
 		}
@@ -76,9 +77,38 @@ func retype(document any, failure error) (changed bool) {
 	return changed
 }
 
-var decimal = regexp.MustCompile(`^[+-]?\d{1,100}(\.\d{1,100})?$`)
+// wantedTypes are those that a failed type, enum or const takes.
+func wantedTypes(failure jsonschema.ErrorKind) []string {
+	switch f := failure.(type) {
+	case *kind.Type:
+		return f.Want
+	case *kind.Enum:
+		return typesOf(f.Want...)
+	case *kind.Const:
+		return typesOf(f.Want)
+	}
+	return nil
+}
+
+func typesOf(values ...any) (types []string) {
+	for _, value := range values {
+		switch value.(type) {
+		case nil:
+			types = append(types, "null")
+		case bool:
+			types = append(types, "boolean")
+		case json.Number, int, float64:
+			types = append(types, "number")
+		}
+	}
+	return types
+}
+
+// decimal is a numeric string of expressions, within what checkNumbers allows.
+var decimal = regexp.MustCompile(`^[+-]?(\d{1,100}(\.\d{0,100})?|\.\d{1,100})([eE][+-]?\d{1,3})?$`)
 
 func spelling(text string, wanted []string) (value any, ok bool) {
+	text = strings.TrimSpace(text)
 	truth, notBoolean := strconv.ParseBool(strings.ToLower(text))
 	switch {
 	case decimal.MatchString(text) && (slices.Contains(wanted, "number") || slices.Contains(wanted, "integer")):
