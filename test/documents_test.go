@@ -146,6 +146,7 @@ func TestTryDeliversNothing(t *testing.T) {
 	output, err := hub.Run("try", "--exchange", stored)
 	require.Error(t, err)
 	require.Contains(t, output, "the value is null")
+	require.Equal(t, http.StatusUnprocessableEntity, hub.Call("POST /try", fmt.Sprintf(`{"exchange": %q, "input": "{}"}`, stored)).Status)
 	result := rig.Fetch[trial.Result](hub, "POST /try", fmt.Sprintf(
 		`{"exchange": %q, "subscription": "draft", "configuration": {"subscriptions": [{"name": "draft", "informationType": "order", "map": ".n + 0.1"}]}}`, stored))
 	require.Equal(t, "12.1", result.Runs[0].Output.Text)

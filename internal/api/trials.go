@@ -63,6 +63,9 @@ func (s *Server) documentOf(ctx context.Context, sample *Sample) (document excha
 		}
 		return sample.Around(body), nil
 	}
+	if sample.Input+sample.InputBase64+sample.ContentType+sample.ContentEncoding != "" || len(sample.Headers) > 0 {
+		return document, huma.Error422UnprocessableEntity("exchange: it has its own input, content type, content encoding and headers; leave those out")
+	}
 	record, err := s.find(ctx, &ByID{sample.Exchange})
 	if err != nil {
 		return document, err
