@@ -6,12 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"bitween/internal/api"
 	"bitween/internal/catalog"
-	"bitween/internal/exchange"
 	"bitween/internal/hub"
 	"bitween/internal/trial"
 )
@@ -33,13 +31,16 @@ func (c *tryCommand) Run(t *terminal) error {
 	if (c.Sample == "") == (c.Exchange == "") {
 		return errors.New("give either a sample file or --exchange")
 	}
+	if c.Exchange != "" && (c.ContentType != "" || len(c.Header) > 0) {
+		return errors.New("--content-type and --header are for a sample file; an exchange has its own")
+	}
 	result, err := c.try(t)
 	if err == nil && c.JSON {
 		err = t.printJSON(result)
 	} else if err == nil {
 		printTrial(t, result)
 	}
-	if err == nil && hasFailure(result) {
+	if err == nil && result.Fails() {
 		err = errors.New("this input would not go through")
 	}
 	return err
@@ -75,11 +76,6 @@ func (c *tryCommand) try(t *terminal) (result trial.Result, err error) {
 	return fetch[trial.Result](&c.client, t, r)
 }
 
-func hasFailure(result trial.Result) bool {
-	return result.Status == exchange.Invalid || slices.ContainsFunc(result.Parts, hasFailure) ||
-		slices.ContainsFunc(result.Runs, func(run trial.Run) bool { return run.Error != "" })
-}
-
 func printTrial(t *terminal, result trial.Result) {
 	t.printFields("Status", result.Status, "Error", result.Error, "Notes", result.Notes, "Properties", result.Properties)
 	if len(result.Routes) > 0 {
@@ -102,8 +98,8 @@ func printTrial(t *terminal, result trial.Result) {
 		}
 		t.printIndented(shown)
 	}
-	for i, part := range result.Parts {
-		fmt.Fprintf(t.out, "\n--- Part %d of %d\n", i+1, result.PartCount)
+	for _, part := range result.Parts {
+		fmt.Fprintf(t.out, "\n--- Part %d of %d\n", part.Part, result.PartCount)
 		printTrial(t, part)
 	}
 }

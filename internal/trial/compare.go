@@ -58,7 +58,7 @@ func (c *comparison) compare(path string, want *Expectation, got Result) {
 		if want.Parts != nil {
 			wantOfPart = &want.Parts[i]
 		}
-		c.compare(fmt.Sprintf("%s.parts[%d]", path, i), wantOfPart, part)
+		c.compare(fmt.Sprintf("%s.parts[%d]", path, part.Part-1), wantOfPart, part)
 	}
 }
 
@@ -78,6 +78,9 @@ func (c *comparison) compareRuns(path string, want *Expectation, runs []Run) {
 			c.differ(path, "%s fails: %s", run.Label(), run.Error)
 		}
 	}
+	for _, name := range want.Subscriptions {
+		agree = agree && slices.ContainsFunc(runs, func(r Run) bool { return r.isCalled(name) })
+	}
 	running := "[" + strings.Join(labels, ", ") + "]"
 	if want.Subscriptions != nil && !agree {
 		c.differ(path+".subscriptions", "those that run are %s", running)
@@ -85,10 +88,13 @@ func (c *comparison) compareRuns(path string, want *Expectation, runs []Run) {
 	// each calls check with every run that a field has an entry for.
 	each := func(field string, names []string, check func(path, name string, run Run)) {
 		for _, name := range names {
-			if i := slices.IndexFunc(runs, func(r Run) bool { return r.isCalled(name) }); i < 0 {
+			if !slices.ContainsFunc(runs, func(r Run) bool { return r.isCalled(name) }) {
 				c.differ(path+field+name, "it does not run; those that do are %s", running)
-			} else if runs[i].Error == "" || field == ".errors." {
-				check(path+field+name, name, runs[i])
+			}
+			for _, run := range runs {
+				if run.isCalled(name) && (run.Error == "" || field == ".errors.") {
+					check(path+field+name, name, run)
+				}
 			}
 		}
 	}
@@ -145,12 +151,27 @@ func Readable(text string) string {
 	if value, err := (format.Reading{}).Reader().Decode(&exchange.Message{Body: []byte(text)}); err == nil {
 		sorted, _ := gojq.Marshal(value)
 		var indented bytes.Buffer
-		_ = json.Indent(&indented, sorted, "", "  ")
-		text = indented.String()
+		if text = string(sorted); !isDeeperThan(value, deepestIndented) && json.Indent(&indented, sorted, "", "  ") == nil {
+			text = indented.String()
+		}
 	} else if strings.HasPrefix(text, "<") {
 		text = betweenTags.ReplaceAllString(text, ">\n<")
 	}
 	return text + "\n"
+}
+
+// deepestIndented keeps indentation, which costs the depth on every line, from making gigabytes of a small body.
+const deepestIndented = 32
+
+func isDeeperThan(value any, levels int) bool {
+	var children []any
+	switch v := value.(type) {
+	case []any:
+		children = v
+	case map[string]any:
+		children = slices.Collect(maps.Values(v))
+	}
+	return slices.ContainsFunc(children, func(child any) bool { return levels == 0 || isDeeperThan(child, levels-1) })
 }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

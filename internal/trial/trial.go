@@ -5,6 +5,7 @@ package trial
 import (
 	"cmp"
 	"encoding/base64"
+	"slices"
 	"unicode/utf8"
 
 	"bitween/internal/catalog"
@@ -22,8 +23,15 @@ type Result struct {
 	Properties exchange.Properties `json:"properties,omitempty"`
 	Routes     []Match             `json:"routes,omitempty" doc:"Every route and filter that it was held against."`
 	Runs       []Run               `json:"runs,omitempty" doc:"One for each subscription that would run."`
+	Part       int                 `json:"part,omitempty" doc:"A part's place in its message, from 1."`
 	PartCount  int                 `json:"partCount,omitempty"`
-	Parts      []Result            `json:"parts,omitempty" doc:"The first 100."`
+	Parts      []Result            `json:"parts,omitempty" doc:"The first 100, and the first after them that would fail."`
+}
+
+// Fails reports whether the message is invalid, or a subscription would fail on it or on a part.
+func (r Result) Fails() bool {
+	return r.Status == exchange.Invalid || slices.ContainsFunc(r.Parts, Result.Fails) ||
+		slices.ContainsFunc(r.Runs, func(run Run) bool { return run.Error != "" })
 }
 
 // Match is the verdict of one route or filter.
@@ -53,7 +61,7 @@ type Output struct {
 	Base64      bool   `json:"base64,omitempty" doc:"Set if the body is not UTF-8, and text holds it in base64."`
 }
 
-// MostParts is how many parts a Result shows.
+// MostParts is how many parts a Result shows whether or not they fail.
 const MostParts = 100
 
 // Try takes a document in by an entry.
@@ -72,15 +80,17 @@ func Try(plan *catalog.Plan, entry Entry, document exchange.Document) (Result, e
 		return resultOf(plan, inlet, arrival, scopes[0]), nil
 	}
 	result := Result{Status: exchange.Split, PartCount: len(arrival.Parts)}
-	for i, part := range arrival.Parts[:min(len(arrival.Parts), MostParts)] {
-		result.Parts = append(result.Parts, resultOf(plan, inlet, part, scopes[i]))
+	for i := 0; i < len(arrival.Parts) && len(result.Parts) <= MostParts; i++ {
+		if part := resultOf(plan, inlet, arrival.Parts[i], scopes[i]); i < MostParts || part.Fails() {
+			result.Parts = append(result.Parts, part)
+		}
 	}
 	return result, nil
 }
 
 func resultOf(plan *catalog.Plan, inlet *catalog.Inlet, arrival *exchange.Arrival, scope *expr.Scope) Result {
 	document := arrival.Document
-	result := Result{Status: document.Status, Error: document.Error, Notes: document.Notes, Properties: document.Properties}
+	result := Result{Status: document.Status, Part: document.Part, Error: document.Error, Notes: document.Notes, Properties: document.Properties}
 	if document.Status == exchange.Invalid {
 		return result
 	}
