@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"bitween/internal/adapter"
+	"bitween/internal/expr"
 	"bitween/internal/spec"
 )
 
@@ -92,7 +93,7 @@ func (c *compiler) addType(t *InformationType) {
 		}
 	}
 	c.checkGroups(t, t.Format, t.XML != nil, t.CSV != nil)
-	c.plan.Types[t.Name] = &Type{InformationType: t, Reader: t.Reader()}
+	c.plan.Types[t.Name] = &Type{InformationType: t, Decoder: expr.NewDecoder(t.Reader())}
 }
 
 // checkGroups refuses the settings of a format that is not the resource's.

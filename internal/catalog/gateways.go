@@ -112,6 +112,7 @@ func (c *compiler) inlet(t *Type, gateways ...*Gateway) Inlet {
 		}
 		candidate := &inlet.Candidates[place[key]]
 		candidate.Conditions = append(candidate.Conditions, condition)
+		inlet.Sieve.Add(place[key], condition.When)
 		if target := c.plan.Subscriptions[subscription]; condition.When != nil || target != nil && (target.Map != nil || target.OrderBy != nil) {
 			inlet.Decodes = true
 		}

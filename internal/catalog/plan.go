@@ -35,7 +35,7 @@ func (p *Plan) PartnerValue(name string) any { return p.partners[name] }
 // Type is an information type, ready to use.
 type Type struct {
 	*InformationType
-	Reader format.Reader
+	Decoder *expr.Decoder
 	// Bus is the way in for documents posted to the internal bus.
 	Bus Inlet
 }
@@ -114,7 +114,9 @@ type Inlet struct {
 	// Gateway is empty for an internal bus that has no gateway, or several.
 	Gateway    string
 	Candidates []Candidate
-	SplitAt    *format.Split
+	// Sieve has each candidate's conditions under its index.
+	Sieve   expr.Sieve
+	SplitAt *format.Split
 	// Decodes is false if bodies only pass through, and so need only be checked.
 	Decodes       bool
 	FlagsUnrouted bool

@@ -20,6 +20,8 @@ type Expr struct {
 	uses     []variable
 	program  *program
 	shortcut shortcut
+	need     *need
+	equality *equality
 }
 
 // program is the compiled code. gojq keeps every regular expression that a
@@ -54,7 +56,7 @@ func Compile(source string) (*Expr, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	e.shortcut = shortcutFor(query)
+	e.shortcut, e.need, e.equality = shortcutFor(query), &need{fields: readsAll(query)}, equalityOf(query)
 	return e, e.compile(query)
 }
 
@@ -103,7 +105,7 @@ func (e Expr) MarshalText() ([]byte, error) { return []byte(e.source), nil }
 
 // All returns the expression's results, stopping after limit of them.
 func (e *Expr) All(scope *Scope, limit int) (results []any, err error) {
-	input, err := scope.Input()
+	input, err := scope.input.read(&scope.Document.Message, e.need)
 	if err != nil {
 		return nil, err
 	}

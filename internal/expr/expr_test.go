@@ -14,7 +14,7 @@ import (
 )
 
 func scopeOf(body string) *Scope {
-	return NewScope(&exchange.Document{Message: exchange.Message{Body: []byte(body)}}, format.Reading{}.Reader())
+	return NewScope(&exchange.Document{Message: exchange.Message{Body: []byte(body)}}, NewDecoder(format.Reading{}.Reader()))
 }
 
 func run(t require.TestingT, source, body string) (any, error) {

@@ -61,7 +61,7 @@ func rewriteOperator(q *gojq.Query) {
 
 // checked guards the left side of an assignment, unless it can hold no index.
 func checked(paths *gojq.Query) *gojq.Query {
-	if t := paths.Term; t != nil && t.Type == gojq.TermTypeIndex && fieldNames(t) != nil {
+	if fieldNames(paths.Term) != nil {
 		return paths
 	}
 	return callOf("_checked", paths)

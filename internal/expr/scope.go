@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"sync"
 	"time"
 
 	"bitween/internal/exchange"
@@ -17,24 +16,14 @@ type Scope struct {
 	input   *input
 }
 
-// input decodes a body at most once, however many subscriptions read it.
-type input struct {
-	format format.Reader
-	once   sync.Once
-	value  any
-	err    error
-}
-
-// NewScope makes the scope of a document whose body has the given format.
-func NewScope(document *exchange.Document, bodyFormat format.Reader) *Scope {
-	return &Scope{Document: document, input: &input{format: bodyFormat}}
+// NewScope makes the scope of a document.
+func NewScope(document *exchange.Document, decoder *Decoder) *Scope {
+	return &Scope{Document: document, input: &input{decoder: decoder}}
 }
 
 // ScopeOfValue is for an expression that is about no document.
 func ScopeOfValue(value any) *Scope {
-	scope := &Scope{Document: &exchange.Document{}, input: &input{value: value}}
-	scope.input.once.Do(func() {})
-	return scope
+	return &Scope{Document: &exchange.Document{}, input: &input{value: value, has: format.Everything}}
 }
 
 // During returns the scope of one attempt on the same document.
@@ -50,15 +39,19 @@ func (s *Scope) For(partner any) *Scope {
 	return &Scope{Document: s.Document, Attempt: s.Attempt, partner: partner, input: s.input}
 }
 
-// Format is that of the document's body.
-func (s *Scope) Format() format.Reader { return s.input.format }
+// Decoder is that of the document's body.
+func (s *Scope) Decoder() *Decoder { return s.input.decoder }
 
-// Input is the decoded body: jq's `.`.
-func (s *Scope) Input() (any, error) {
-	in := s.input
-	in.once.Do(func() { in.value, in.err = in.format.Decode(&s.Document.Message) })
-	return in.value, in.err
+var needNothing, needEverything = &need{fields: nothing}, &need{fields: format.Everything}
+
+// Check decodes the body for the expressions that will follow, and says why it cannot.
+func (s *Scope) Check() error {
+	_, err := s.input.read(&s.Document.Message, needNothing)
+	return err
 }
+
+// Input is the whole decoded body: jq's `.`.
+func (s *Scope) Input() (any, error) { return s.input.read(&s.Document.Message, needEverything) }
 
 type variable struct {
 	name  string

@@ -1,10 +1,15 @@
 package expr
 
-import "github.com/itchyny/gojq"
+import (
+	"slices"
 
-// A shortcut gives the one result of a field path, or of a comparison of paths
-// and constants, without starting jq's machine. On anything unusual, errors
-// included, it declines and the machine runs.
+	"github.com/itchyny/gojq"
+)
+
+// A shortcut gives the one result of an expression that only picks, compares
+// and arranges values, without starting jq's machine. On anything unusual,
+// errors included, it declines and the machine runs. It needs no allowance,
+// since nothing that it builds is an input again.
 type shortcut func(input any) (result any, ok bool)
 
 // shortcutFor takes a query as it was parsed, and gives nil for most.
@@ -16,12 +21,15 @@ func shortcutFor(q *gojq.Query) shortcut {
 		return termShortcut(q.Term)
 	}
 	compare, isComparison := comparisons[q.Op]
-	if !isComparison {
+	if !isComparison && q.Op != gojq.OpAnd && q.Op != gojq.OpOr {
 		return nil
 	}
 	left, right := shortcutFor(q.Left), shortcutFor(q.Right)
 	if left == nil || right == nil {
 		return nil
+	}
+	if !isComparison {
+		return logicShortcut(left, right, q.Op == gojq.OpOr)
 	}
 	return func(input any) (any, bool) {
 		l, leftOK := left(input)
@@ -34,52 +42,92 @@ func shortcutFor(q *gojq.Query) shortcut {
 	}
 }
 
-func termShortcut(t *gojq.Term) shortcut {
-	if t.Type == gojq.TermTypeIndex {
-		return pathShortcut(t)
+// logicShortcut stops at a left side that is decisive.
+func logicShortcut(left, right shortcut, decisive bool) shortcut {
+	return func(input any) (any, bool) {
+		side, ok := left(input)
+		if ok && side == any(!decisive) {
+			side, ok = right(input)
+		}
+		_, isBoolean := side.(bool)
+		return side, ok && isBoolean
 	}
-	var value any
-	switch {
+}
+
+func termShortcut(t *gojq.Term) shortcut {
+	if value, ok := constantOf(t); ok {
+		return func(any) (any, bool) { return value, true }
+	}
+	switch names := fieldNames(t); {
+	case names != nil:
+		return pathShortcut(names)
 	case len(t.SuffixList) > 0:
 		return nil
-	case t.Type == gojq.TermTypeString && t.Str.Queries == nil:
-		value = t.Str.Str
-	case t.Type == gojq.TermTypeNumber:
-		if value = literal(t.Number); !isNumber(value) {
-			return nil
-		}
-	case t.Type == gojq.TermTypeTrue, t.Type == gojq.TermTypeFalse:
-		value = t.Type == gojq.TermTypeTrue
-	case t.Type != gojq.TermTypeNull:
-		return nil
+	case t.Type == gojq.TermTypeQuery:
+		return shortcutFor(t.Query)
+	case t.Type == gojq.TermTypeObject:
+		return objectShortcut(t.Object)
+	case t.Type == gojq.TermTypeArray && t.Array.Query != nil:
+		return listShortcut(t.Array.Query)
 	}
-	return func(any) (any, bool) { return value, true }
+	return nil
 }
 
-// fieldNames gives the names in an index term like .a.b, and nil for any other.
-func fieldNames(t *gojq.Term) (names []string) {
-	for _, suffix := range append([]*gojq.Suffix{{Index: t.Index}}, t.SuffixList...) {
-		if suffix.Index == nil || suffix.Index.Name == "" {
-			return nil
-		}
-		names = append(names, suffix.Index.Name)
-	}
-	return names
-}
-
-func pathShortcut(t *gojq.Term) shortcut {
-	names := fieldNames(t)
-	if names == nil {
-		return nil
-	}
+func pathShortcut(names []string) shortcut {
 	return func(value any) (any, bool) {
 		for _, name := range names {
 			object, isObject := value.(map[string]any)
-			if !isObject {
+			if !isObject && value != nil {
 				return nil, false
 			}
 			value = object[name]
 		}
 		return value, true
+	}
+}
+
+func objectShortcut(object *gojq.Object) shortcut {
+	keys, values := make([]string, len(object.KeyVals)), make([]shortcut, len(object.KeyVals))
+	for i, entry := range object.KeyVals {
+		key, value, isPlain := plainEntry(entry)
+		if !isPlain || slices.Contains(keys[:i], key) {
+			return nil
+		}
+		if keys[i], values[i] = key, shortcutFor(value); values[i] == nil {
+			return nil
+		}
+	}
+	return func(input any) (any, bool) {
+		built, ok := make(map[string]any, len(keys)), true
+		for i := 0; i < len(keys) && ok; i++ {
+			built[keys[i]], ok = values[i](input)
+		}
+		return built, ok
+	}
+}
+
+// listShortcut is for [.path[] | each].
+func listShortcut(q *gojq.Query) shortcut {
+	if len(q.FuncDefs) > 0 || q.Op != gojq.OpPipe || q.Patterns != nil || q.Left.Term == nil || len(q.Left.FuncDefs) > 0 {
+		return nil
+	}
+	path, last := *q.Left.Term, len(q.Left.Term.SuffixList)-1
+	if last < 0 || !path.SuffixList[last].Iter {
+		return nil
+	}
+	path.SuffixList = path.SuffixList[:last]
+	names, each := fieldNames(&path), shortcutFor(q.Right)
+	if names == nil || each == nil {
+		return nil
+	}
+	find := pathShortcut(names)
+	return func(input any) (any, bool) {
+		found, _ := find(input)
+		items, ok := found.([]any)
+		built := make([]any, len(items))
+		for i := 0; i < len(items) && ok; i++ {
+			built[i], ok = each(items[i])
+		}
+		return built, ok
 	}
 }

@@ -19,6 +19,10 @@ func TestCheckAgreesWithDecode(t *testing.T) {
 		body := []byte(strings.Replace(rapid.SampledFrom([]string{`_`, `[_]`, `"_"`, `{"k":"_"}`, `{"k":_}`}).Draw(t, "frame"), "_", text, 1))
 		_, err := jsonFormat{}.Decode(&exchange.Message{Body: body})
 		require.Equal(t, json.Valid(body), err == nil, "decode %q", body)
+		for _, wanted := range []*Fields{{}, Everything.In("k"), Everything.InEach()} {
+			_, err = jsonFormat{}.Pick(&exchange.Message{Body: body}, wanted)
+			require.Equal(t, json.Valid(body), err == nil, "pick %q", body)
+		}
 		require.Equal(t, json.Valid(body), jsonFormat{}.Check(&exchange.Message{Body: body}) == nil, "check %q", body)
 	})
 }

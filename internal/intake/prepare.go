@@ -47,7 +47,7 @@ func (item *Item) shedDecoded(plan *catalog.Plan) {
 	for i, arrival := range item.Routed() {
 		size, mayBeHuge := len(arrival.Document.Body), strings.Contains(strings.ToLower(arrival.Document.ContentEncoding), "gzip")
 		if mayBeHuge || len(item.Parts) > CommitItems || size > hugeBody || size > largeBody && !slices.ContainsFunc(arrival.Work, maps) {
-			item.scopes[i] = expr.NewScope(arrival.Document, item.scopes[i].Format())
+			item.scopes[i] = expr.NewScope(arrival.Document, item.scopes[i].Decoder())
 		}
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"bitween/internal/backoff"
 	"bitween/internal/exchange"
 	"bitween/internal/expr"
-	"bitween/internal/format"
 )
 
 // lane is one subscription's window on its work. It has no goroutine while it
@@ -237,12 +236,12 @@ func (p *Pipeline) claim(l *lane, want exchange.Want) {
 		l.claimFailures = 0
 	}
 	// A job whose subscription is gone fails before its format matters.
-	reader := format.Reading{}.Reader()
+	var decoder *expr.Decoder
 	if target := plan.Subscriptions[l.subscription]; target != nil {
-		reader = plan.Types[target.InformationType].Reader
+		decoder = plan.Types[target.InformationType].Decoder
 	}
 	for _, claim := range claims {
-		l.ready = append(l.ready, p.hold(l, claim.Attempt, expr.NewScope(claim.Document, reader)))
+		l.ready = append(l.ready, p.hold(l, claim.Attempt, expr.NewScope(claim.Document, decoder)))
 	}
 	if l.probing = l.probing && len(claims) > 0; len(claims) == 0 && next.IsZero() && l.count == 0 {
 		l.breaker = breaker{} // nothing is left to hold

@@ -31,10 +31,13 @@ func (r Router) Admit(arrival *exchange.Arrival, inlet *catalog.Inlet) []*expr.S
 
 func read(scope *expr.Scope, inlet *catalog.Inlet) error {
 	if !inlet.Decodes {
-		return inlet.Type.Reader.Check(&scope.Document.Message)
+		return inlet.Type.Decoder.Check(&scope.Document.Message)
+	}
+	if inlet.Type.Schema == nil {
+		return scope.Check()
 	}
 	value, err := scope.Input()
-	if err != nil || inlet.Type.Schema == nil {
+	if err != nil {
 		return err
 	}
 	return inlet.Type.Schema.Check(value, inlet.Type.HasOnlyText())
@@ -47,7 +50,7 @@ func invalidate(arrival *exchange.Arrival, cause string) {
 func (r Router) route(arrival *exchange.Arrival, inlet *catalog.Inlet) *expr.Scope {
 	document := arrival.Document
 	document.InformationType, document.Status = inlet.Type.Name, exchange.Unrouted
-	scope := expr.NewScope(document, inlet.Type.Reader).For(r.Plan.PartnerValue(document.Partner))
+	scope := expr.NewScope(document, inlet.Type.Decoder).For(r.Plan.PartnerValue(document.Partner))
 	err := read(scope, inlet)
 	// A document that breaks its schema is just the one that someone will search for.
 	if _, broken := errors.AsType[schema.Violations](err); err == nil || broken {
@@ -57,7 +60,8 @@ func (r Router) route(arrival *exchange.Arrival, inlet *catalog.Inlet) *expr.Sco
 		invalidate(arrival, err.Error())
 		return scope
 	}
-	for _, candidate := range inlet.Candidates {
+	for _, i := range inlet.Sieve.Sift(scope) {
+		candidate := &inlet.Candidates[i]
 		partner := cmp.Or(candidate.Partner, document.Partner)
 		if partner != "" && slices.ContainsFunc(arrival.Work, func(w exchange.Work) bool { return w.Subscription == candidate.Subscription && w.Partner == partner }) {
 			continue
@@ -96,7 +100,7 @@ func (r Router) Continue(outcome *exchange.Outcome, target *catalog.Target, docu
 	if next := r.Plan.Subscriptions[target.Next]; next != nil {
 		attempt := exchange.FirstAttempt(r.NewID(), document.ID, next.Name, outcome.Gateway)
 		attempt.Partner, attempt.Parent, attempt.Input, attempt.Depth = outcome.Partner, outcome.ID, attempt.ID, outcome.Depth+1
-		scope := expr.NewScope(document.WithInput(result), r.Plan.Types[next.InformationType].Reader).For(r.Plan.PartnerValue(attempt.Partner))
+		scope := expr.NewScope(document.WithInput(result), r.Plan.Types[next.InformationType].Decoder).For(r.Plan.PartnerValue(attempt.Partner))
 		outcome.Next = &exchange.Step{Work: r.owe(attempt, scope), Input: result}
 	}
 	if published := r.Plan.Types[target.PublishAs]; published != nil {

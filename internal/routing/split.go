@@ -16,7 +16,7 @@ const mostPartsNamed = 10
 func (r Router) split(whole *exchange.Arrival, inlet *catalog.Inlet) (scopes []*expr.Scope) {
 	document := whole.Document
 	document.InformationType, document.Status = inlet.Type.Name, exchange.Split
-	files, err := inlet.Type.Reader.Split(&document.Message, *inlet.SplitAt)
+	files, err := inlet.Type.Decoder.Split(&document.Message, *inlet.SplitAt)
 	var causes []string
 	if err != nil {
 		causes = []string{err.Error()}
@@ -36,7 +36,7 @@ func (r Router) split(whole *exchange.Arrival, inlet *catalog.Inlet) (scopes []*
 	if len(causes) > 0 {
 		whole.Parts = nil
 		invalidate(whole, strings.Join(causes, "; "))
-		return []*expr.Scope{expr.NewScope(document, inlet.Type.Reader)}
+		return []*expr.Scope{expr.NewScope(document, inlet.Type.Decoder)}
 	}
 	return scopes
 }

@@ -37,6 +37,7 @@ func (e Entry) inlet(plan *catalog.Plan, document *exchange.Document) (*catalog.
 	if document.Partner = cmp.Or(e.Partner, document.Partner); target != nil {
 		only := catalog.Inlet{Type: plan.Types[target.InformationType], Decodes: true}
 		only.Candidates = []catalog.Candidate{{Subscription: target.Name, Conditions: []catalog.Condition{{Name: "subscription", Gateway: document.Gateway}}}}
+		only.Sieve.Add(0, nil)
 		if inlet != nil && inlet.Type == only.Type {
 			only.SplitAt = inlet.SplitAt
 		}

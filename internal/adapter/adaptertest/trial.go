@@ -55,7 +55,7 @@ func (t *trial) send(settings map[string]any, messages ...exchange.Message) []ad
 	defer connection.Close()
 	outgoing := make([]adapter.Outgoing, len(messages))
 	for i, message := range messages {
-		outgoing[i] = adapter.Outgoing{Message: message, Scope: expr.NewScope(&exchange.Document{Message: message}, format.Reading{Format: "text"}.Reader())}
+		outgoing[i] = adapter.Outgoing{Message: message, Scope: expr.NewScope(&exchange.Document{Message: message}, expr.NewDecoder(format.Reading{Format: "text"}.Reader()))}
 	}
 	results := destination.Send(t.Context(), connection, outgoing)
 	require.Len(t, results, len(messages))

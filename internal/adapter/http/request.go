@@ -37,7 +37,7 @@ func (s *Settings) newRequest(ctx context.Context, message *adapter.Outgoing) (*
 	header.Set("User-Agent", "Bitween")
 	header.Set("Idempotency-Key", message.MessageID)
 	if s.Method != nethttp.MethodGet {
-		header.Set("Content-Type", cmp.Or(ifValid(message.ContentType), message.Scope.Format().ContentType()))
+		header.Set("Content-Type", cmp.Or(ifValid(message.ContentType), message.Scope.Decoder().ContentType()))
 		if encoding := strings.ToLower(message.ContentEncoding); slices.Contains(compressions, encoding) {
 			header.Set("Content-Encoding", encoding)
 		}

@@ -1,0 +1,68 @@
+package expr
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"bitween/internal/exchange"
+	"bitween/internal/format"
+)
+
+// Decoder reads the documents of one information type. It learns which fields
+// their expressions look at, and decodes only those where the format can.
+type Decoder struct {
+	format.Reader
+	wanted atomic.Pointer[format.Fields]
+}
+
+// NewDecoder has learnt nothing yet.
+func NewDecoder(reader format.Reader) *Decoder {
+	d := &Decoder{Reader: reader}
+	d.wanted.Store(nothing)
+	return d
+}
+
+// decode gives at least the fields that are needed, and says which it has given.
+func (d *Decoder) decode(message *exchange.Message, needed *format.Fields) (value any, given *format.Fields, err error) {
+	picker, picks := d.Reader.(format.Picker)
+	if !picks {
+		value, err = d.Decode(message)
+		return value, format.Everything, err
+	}
+	known := d.wanted.Load()
+	given = known.With(needed)
+	if given != known {
+		d.wanted.CompareAndSwap(known, given) // if another was first, a later document teaches it again
+	}
+	value, err = picker.Pick(message, given)
+	return value, given, err
+}
+
+// input is a decoded body, which all the subscriptions that read it share.
+type input struct {
+	decoder *Decoder
+	mu      sync.Mutex
+	value   any
+	// has is nil until it is decoded.
+	has *format.Fields
+	err error
+}
+
+// need is what an expression reads, with the last Fields that was found to cover it.
+type need struct {
+	fields    *format.Fields
+	coveredBy atomic.Pointer[format.Fields]
+}
+
+func (in *input) read(message *exchange.Message, n *need) (any, error) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if in.err != nil || in.has != nil && in.has == n.coveredBy.Load() {
+		return in.value, in.err
+	}
+	if in.has == nil || in.has.With(n.fields) != in.has {
+		in.value, in.has, in.err = in.decoder.decode(message, n.fields)
+	}
+	n.coveredBy.Store(in.has)
+	return in.value, in.err
+}
