@@ -49,7 +49,7 @@ func (s *Server) try(ctx context.Context, in *struct{ Upload }) (trial.Result, e
 			return trial.Result{}, err
 		}
 	}
-	return trial.Try(plan, sample.Entry, document)
+	return trial.Try(ctx, plan, sample.Entry, document)
 }
 
 func (s *Server) documentOf(ctx context.Context, sample *Sample) (document exchange.Document, err error) {

@@ -66,7 +66,7 @@ func (c *tryCommand) try(t *terminal) (result trial.Result, err error) {
 			if err != nil {
 				return result, err
 			}
-			return trial.Try(plan, sample.Entry, sample.Around(body))
+			return trial.Try(t.ctx, plan, sample.Entry, sample.Around(body))
 		}
 	}
 	r := post("/try")

@@ -38,6 +38,9 @@ func (r Router) split(whole *exchange.Arrival, inlet *catalog.Inlet) (scopes []*
 		invalidate(whole, strings.Join(causes, "; "))
 		return []*expr.Scope{expr.NewScope(document, inlet.Type.Decoder)}
 	}
+	if len(files) == 0 {
+		document.Notes, whole.NeedsAttention = []string{"it has no parts where split looks for them"}, inlet.FlagsUnrouted
+	}
 	return scopes
 }
 

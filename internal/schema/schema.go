@@ -28,7 +28,7 @@ func (s *Schema) DecodeValue(value any) (problems spec.Problems) {
 	compiler.DefaultDraft(jsonschema.Draft2020)
 	compiler.AssertFormat()
 	compiler.UseLoader(jsonschema.SchemeURLLoader{}) // the default one reads files
-	err := checkNumbers(value)
+	err := checkLimits(value, new(int))
 	if err == nil {
 		err = compiler.AddResource(location, value)
 	}
@@ -51,7 +51,7 @@ func (s Schema) MarshalJSON() ([]byte, error) { return json.Marshal(s.source) }
 // Check fails with Violations. With onlyText, text counts as a number or a
 // boolean wherever the schema wants one and the text spells one.
 func (s *Schema) Check(document any, onlyText bool) error {
-	if err := checkNumbers(document); err != nil {
+	if err := checkLimits(document, new(int)); err != nil {
 		return err
 	}
 	err := s.compiled.Validate(document)

@@ -35,7 +35,7 @@ func TestEachViolationHasItsPath(t *testing.T) {
 		".lines[0].qty: minimum: got 0, want 1", `.lines[1]."unit cost": got string, want number`,
 	}, s.Check(value(t, `{"due": "2027-02-30", "lines": [{"qty": 0}, {"unit cost": "1"}]}`), false))
 	require.ErrorContains(t, s.Check(value(t, `{"id": 1, "far too long": 1}`), true), "far too long")
-	require.ErrorContains(t, s.Check(value(t, `{"id": 1, "lines": [`+strings.Repeat(`{"qty": 0},`, 99)+`{}]}`), false), ".lines[19].qty: minimum: got 0, want 1; and 79 more")
+	require.ErrorContains(t, s.Check(value(t, `{"id": 1, "lines": [`+strings.Repeat(`{"qty": 0},`, 99)+`{}]}`), false), ".lines[19].qty: minimum: got 0, want 1; and more")
 }
 
 func TestTextCountsAsWhatItSpells(t *testing.T) {

@@ -13,10 +13,19 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 )
 
-var errHugeNumber = errors.New("it has a number of over 1,000 digits, or with an exponent beyond 999, which a schema cannot judge")
+// mostValues bounds the validator's memory: it keeps an error for each value that fails.
+const mostValues = 2_000_000
 
-// checkNumbers keeps from the validator the numbers that it would take seconds over, or crash on.
-func checkNumbers(value any) error {
+var (
+	errHugeNumber    = errors.New("it has a number of over 1,000 digits, or with an exponent beyond 999, which a schema cannot judge")
+	errTooManyValues = errors.New("it has over 2,000,000 values, which is more than a schema can judge; split it")
+)
+
+// checkLimits also keeps from the validator the numbers that it would take seconds over, or crash on.
+func checkLimits(value any, seen *int) error {
+	if *seen++; *seen > mostValues {
+		return errTooManyValues
+	}
 	switch v := value.(type) {
 	case json.Number:
 		exponent := strings.IndexAny(string(v), "eE")
@@ -25,13 +34,13 @@ func checkNumbers(value any) error {
 		}
 	case []any:
 		for _, item := range v {
-			if err := checkNumbers(item); err != nil {
+			if err := checkLimits(item, seen); err != nil {
 				return err
 			}
 		}
 	case map[string]any:
 		for _, item := range v {
-			if err := checkNumbers(item); err != nil {
+			if err := checkLimits(item, seen); err != nil {
 				return err
 			}
 		}

@@ -24,7 +24,7 @@ func (v Violations) Error() string { return "it breaks its schema: " + v.list() 
 
 func (v Violations) list() string {
 	if len(v) > mostListed {
-		return fmt.Sprintf("%s; and %d more", strings.Join(v[:mostListed], "; "), len(v)-mostListed)
+		return strings.Join(v[:mostListed], "; ") + "; and more"
 	}
 	return strings.Join(v, "; ")
 }
@@ -38,6 +38,9 @@ func violationsOf(failure error, document any) (found Violations) {
 		return slices.CompareFunc(a.InstanceLocation, b.InstanceLocation, func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) })
 	})
 	for _, leaf := range leaves {
+		if len(found) > mostListed {
+			break
+		}
 		path := pathOf(leaf.InstanceLocation, document)
 		if required, ok := leaf.ErrorKind.(*kind.Required); ok {
 			for _, name := range required.Missing {

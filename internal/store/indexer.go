@@ -1,13 +1,9 @@
 package store
 
 import (
-	"cmp"
 	"context"
-	"database/sql"
 	"encoding/binary"
-	"fmt"
 	"slices"
-	"strings"
 )
 
 // Index gives filters to some of the exchanges that have none, and reports whether it had to leave some.
@@ -75,36 +71,14 @@ type blockBuilder struct {
 
 // read leaves what lies past most exchanges in a block without a filter.
 func (b *blockBuilder) read(r reader, within span, most int) error {
-	const columns = `x.id, %s, %s, x.gateway, x.partner, d.information_type, d.data_source, d.message_id, d.correlation_id, d.properties FROM %s WHERE x.id BETWEEN ? AND ? ORDER BY x.id LIMIT ?`
-	type exchangeTerms struct {
-		id    int64
-		terms []term
+	source := termSource{Store: b.Store, reader: r, documents: map[int64][]term{}, names: map[string][]term{}}
+	all, complete, err := source.exchanges(within, most)
+	if err != nil {
+		return err
 	}
-	var all []exchangeTerms
-	complete := within.high
-	var id int64
-	values := make([]sql.NullString, len(indexedFields))
-	targets := []any{&id}
-	for i := range values {
-		targets = append(targets, &values[i])
-	}
-	for _, query := range []string{
-		strings.ReplaceAll(fmt.Sprintf(columns, "x.status", "NULL", "documents x"), "d.", "x."),
-		fmt.Sprintf(columns, "x.status", "x.subscription", "deliveries x JOIN documents d ON d.id = x.document"),
-		fmt.Sprintf(columns, "'pending'", "x.subscription", "work x JOIN documents d ON d.id = x.document"),
-	} {
-		before := len(all)
-		if err := scanEach(r, "SELECT "+query, []any{within.low, complete, most}, targets, func() { all = append(all, exchangeTerms{id, termsOfRow(values)}) }); err != nil {
-			return err
-		}
-		if len(all)-before == most {
-			complete = id
-		}
-	}
-	slices.SortFunc(all, func(a, b exchangeTerms) int { return cmp.Compare(a.id, b.id) })
 	for _, one := range all {
 		if one.id <= complete {
-			b.add(one.id, one.terms)
+			b.add(one.id, one.own, source.documents[one.document])
 		}
 	}
 	if b.finish(false); complete < within.high {
@@ -113,29 +87,15 @@ func (b *blockBuilder) read(r reader, within span, most int) error {
 	return nil
 }
 
-// indexedFields are in the order of blockBuilder.read's columns.
-var indexedFields = []string{"status", "subscription", "gateway", "partner", "type", "source", "message", "correlation", "property"}
-
-func termsOfRow(values []sql.NullString) []term {
-	terms := make([]term, 0, len(values))
-	for i, value := range values[:len(values)-1] {
-		if value.Valid {
-			terms = append(terms, termOf(indexedFields[i], value.String))
-		}
-	}
-	for property := range strings.FieldsFuncSeq(values[len(values)-1].String, func(r rune) bool { return r == '&' }) {
-		terms = append(terms, termOf("property", property))
-	}
-	return terms
-}
-
-func (b *blockBuilder) add(id int64, terms []term) {
+func (b *blockBuilder) add(id int64, own, ofDocument []term) {
 	if b.count == 0 {
 		b.current.low = id
 	}
 	b.current.high, b.count, b.total = id, b.count+1, b.total+1
-	for _, t := range terms {
-		b.terms[t] = true
+	for _, terms := range [][]term{own, ofDocument} {
+		for _, t := range terms {
+			b.terms[t] = true
+		}
 	}
 	if len(b.terms) >= blockTerms || b.count >= blockExchanges {
 		b.finish(true)

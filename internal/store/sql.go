@@ -27,8 +27,12 @@ func newTable(name, columns string) table {
 
 // rowsClause is what follows INSERT for so many rows.
 func (t table) rowsClause(count int) string {
-	row := "(?" + strings.Repeat(",?", len(t.columns)-1) + ")"
-	return fmt.Sprintf("INTO %s (%s) VALUES %s%s %s", t.name, strings.Join(t.columns, ","), row, strings.Repeat(","+row, count-1), t.onConflict)
+	return fmt.Sprintf("INTO %s (%s) VALUES %s %s", t.name, strings.Join(t.columns, ","), placeholders(count, len(t.columns)), t.onConflict)
+}
+
+func placeholders(rows, columns int) string {
+	row := "(?" + strings.Repeat(",?", columns-1) + ")"
+	return row + strings.Repeat(","+row, rows-1)
 }
 
 // rows are values for a table, one row after another.

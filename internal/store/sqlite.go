@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"math/bits"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -67,9 +66,7 @@ func (db *sqliteDB) close() error {
 	db.writer.keys.stop()
 	db.turn <- struct{}{}
 	defer func() { <-db.turn }()
-	for _, statement := range db.writer.prepared {
-		_ = statement.Close()
-	}
+	db.writer.forgetStatements()
 	return errors.Join(db.readers.Close(), db.writer.conn.Close(), db.writes.Close(), db.lock.Close())
 }
 
@@ -151,11 +148,16 @@ type sqliteWriter struct {
 	prepared map[string]*sql.Stmt
 	inserts  map[insertShape]string
 	keys     *keyJournal
+	// arguments is insert's scratch space.
+	arguments []any
 }
 
-type insertShape struct {
-	table string
-	rows  int
+func (w *sqliteWriter) forgetStatements() {
+	for _, statement := range w.prepared {
+		_ = statement.Close()
+	}
+	clear(w.prepared)
+	clear(w.inserts)
 }
 
 func (w *sqliteWriter) prepare(query string) (statement *sql.Stmt, err error) {
@@ -185,22 +187,4 @@ func (w *sqliteWriter) exec(query string, args ...any) (int64, error) {
 		return 0, err
 	}
 	return result.RowsAffected()
-}
-
-// insert writes many rows a statement, in powers of two so that few statements need preparing.
-func (w *sqliteWriter) insert(into table, values []any) error {
-	const mostRows = 32
-	for width := len(into.columns); len(values) > 0; {
-		count := min(mostRows, 1<<(bits.Len(uint(len(values)/width))-1))
-		shape := insertShape{into.name, count}
-		if w.inserts[shape] == "" {
-			// OR FAIL spares SQLite a journal for each statement; on an error the whole transaction is rolled back anyway.
-			w.inserts[shape] = "INSERT OR FAIL " + into.rowsClause(count)
-		}
-		if _, err := w.exec(w.inserts[shape], values[:count*width]...); err != nil {
-			return err
-		}
-		values = values[count*width:]
-	}
-	return nil
 }

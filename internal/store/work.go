@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -83,6 +84,22 @@ func (s *Store) loadDocuments(ctx context.Context, claims []exchange.Claim) erro
 // FinishOwned moves attempts from work owed to history, with all that follows
 // them. It leaves out those that this run no longer owns, so repeating it is safe.
 func (s *Store) FinishOwned(ctx context.Context, outcomes []*exchange.Outcome) error {
+	err := s.finishAll(ctx, outcomes)
+	if !errors.Is(err, errNotAllOwned) {
+		return err
+	}
+	among, list := s.db.oneOf("id", numbersOf(outcomes, func(o *exchange.Outcome) exchange.ID { return o.ID }))
+	owned, err := readColumn[int64](ctx, s, `SELECT id FROM work WHERE `+among+` AND owner = ?`, list, s.run)
+	if err != nil {
+		return err
+	}
+	return s.finishAll(ctx, slices.DeleteFunc(slices.Clone(outcomes), func(o *exchange.Outcome) bool { return !slices.Contains(owned, o.ID.Number) }))
+}
+
+var errNotAllOwned = errors.New("some of the work is no longer this run's")
+
+// finishAll only counts what it deletes, since nearly always that is all.
+func (s *Store) finishAll(ctx context.Context, outcomes []*exchange.Outcome) error {
 	var finished, postponed []int64
 	for _, outcome := range outcomes {
 		if outcome.Postponed {
@@ -98,16 +115,13 @@ func (s *Store) FinishOwned(ctx context.Context, outcomes []*exchange.Outcome) e
 			}
 		}
 		among, list := s.db.oneOf("id", finished)
-		owned := make(map[int64]bool, len(outcomes))
-		var id int64
-		err := scanEach(w, `DELETE FROM work WHERE `+among+` AND owner = ? RETURNING id`, []any{list, s.run}, []any{&id}, func() { owned[id] = true })
-		if err != nil {
-			return err
+		if deleted, err := w.exec(`DELETE FROM work WHERE `+among+` AND owner = ?`, list, s.run); err != nil || int(deleted) < len(finished) {
+			return cmp.Or(err, errNotAllOwned)
 		}
-		added.deliveries = make([]any, 0, len(owned)*len(deliveriesTable.columns))
+		added.deliveries = make([]any, 0, len(finished)*len(deliveriesTable.columns))
 		var ended []exchange.Attempt
 		for _, outcome := range outcomes {
-			if !owned[outcome.ID.Number] {
+			if outcome.Postponed {
 				continue
 			}
 			if added.addOutcome(outcome); outcome.Failure == nil && outcome.OrderKey != 0 {

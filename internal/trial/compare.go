@@ -40,8 +40,8 @@ func (c *comparison) compare(path string, want *Expectation, got Result) {
 	case !strings.Contains(got.Error, want.Error):
 		c.differ(path+".error", "the error is: %s", got.Error)
 	}
-	for _, note := range got.Notes {
-		c.differ(path, "%s", note)
+	if wantsNoParts := want.Parts != nil && len(want.Parts) == 0; len(got.Notes) > 0 && !wantsNoParts {
+		c.differ(path, "%s", strings.Join(got.Notes, "; "))
 	}
 	for _, name := range sortedKeys(want.Properties) {
 		if !slices.Equal(want.Properties[name], got.Properties[name]) {

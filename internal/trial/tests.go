@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -82,7 +83,7 @@ func (t *Test) run(file *catalog.File, plan *catalog.Plan) (problems spec.Proble
 		problems.Add("inputFile", "%s", err)
 		return problems
 	}
-	result, err := Try(plan, t.Entry, t.Around(body))
+	result, err := Try(context.Background(), plan, t.Entry, t.Around(body))
 	if wrongEntry, ok := errors.AsType[spec.Problems](err); ok {
 		return wrongEntry
 	}

@@ -4,6 +4,7 @@ package trial
 
 import (
 	"cmp"
+	"context"
 	"encoding/base64"
 	"slices"
 	"unicode/utf8"
@@ -65,7 +66,7 @@ type Output struct {
 const MostParts = 100
 
 // Try takes a document in by an entry.
-func Try(plan *catalog.Plan, entry Entry, document exchange.Document) (Result, error) {
+func Try(ctx context.Context, plan *catalog.Plan, entry Entry, document exchange.Document) (Result, error) {
 	inlet, err := entry.inlet(plan, &document)
 	if err != nil {
 		return Result{}, err
@@ -79,13 +80,13 @@ func Try(plan *catalog.Plan, entry Entry, document exchange.Document) (Result, e
 	if document.Status != exchange.Split {
 		return resultOf(plan, inlet, arrival, scopes[0]), nil
 	}
-	result := Result{Status: exchange.Split, PartCount: len(arrival.Parts)}
-	for i := 0; i < len(arrival.Parts) && len(result.Parts) <= MostParts; i++ {
+	result := Result{Status: exchange.Split, PartCount: len(arrival.Parts), Notes: document.Notes}
+	for i := 0; i < len(arrival.Parts) && len(result.Parts) <= MostParts && ctx.Err() == nil; i++ {
 		if part := resultOf(plan, inlet, arrival.Parts[i], scopes[i]); i < MostParts || part.Fails() {
 			result.Parts = append(result.Parts, part)
 		}
 	}
-	return result, nil
+	return result, ctx.Err()
 }
 
 func resultOf(plan *catalog.Plan, inlet *catalog.Inlet, arrival *exchange.Arrival, scope *expr.Scope) Result {
