@@ -81,7 +81,7 @@ func postAll(connection net.Conn, requests [][]byte) error {
 
 func raceHTTPOut(b *bench) {
 	settings := func(connections int) []bentoSettings {
-		return []bentoSettings{{100, "10ms", 2000, 32, connections}, {500, "10ms", 2000, 64, connections}, {250, "10ms", 2000, 2, connections}, {50, "10ms", 4000, 64, connections}}
+		return []bentoSettings{{250, "10ms", 2000, 2, connections}, {100, "10ms", 2000, 32, connections}, {500, "10ms", 2000, 64, connections}, {50, "10ms", 4000, 64, connections}}
 	}
 	orders := makeOrders(relayCount)
 	b.race("60,000 orders from a queue, mapped, to an HTTP receiver", b.everyone(settings(1), settings(8)), func(b *bench, c contender) figures {

@@ -10,7 +10,7 @@ import (
 
 // In each list of Bento's settings the first was the fastest.
 var (
-	bentoRelaySQLite   = []bentoSettings{{500, "10ms", 2000, 1024, 1}, {250, "10ms", 2000, 1024, 1}, {1000, "10ms", 4000, 1024, 1}, {100, "10ms", 2000, 64, 1}, {100, "10ms", 8000, 1024, 1}}
+	bentoRelaySQLite   = []bentoSettings{{250, "10ms", 2000, 1024, 1}, {500, "10ms", 2000, 1024, 1}, {1000, "10ms", 4000, 1024, 1}, {100, "10ms", 2000, 64, 1}, {100, "10ms", 8000, 1024, 1}}
 	bentoRelayPostgres = []bentoSettings{{250, "10ms", 2000, 1024, 8}, {500, "10ms", 2000, 1024, 8}, {1000, "10ms", 4000, 1024, 8}, {100, "10ms", 2000, 64, 8}, {100, "10ms", 8000, 1024, 8}}
 )
 
@@ -21,14 +21,13 @@ func raceRelay(b *bench) {
 }
 
 func raceSmall(b *bench) {
-	b.race("100,000 bodies of 100 B, unchanged", b.everyone(bentoRelaySQLite, bentoRelayPostgres), relaying(makeBodies(100_000, 100), false))
+	b.race("100,000 bodies of 100 B, unchanged", b.everyone(bentoRelaySQLite, bentoRelayPostgres[1:]), relaying(makeBodies(100_000, 100), false))
 }
 
 func raceBig(b *bench) {
-	settings := func(connections int) []bentoSettings {
-		return []bentoSettings{{8, "10ms", 64, 64, connections}, {1, "", 64, 64, connections}, {32, "10ms", 256, 64, connections}, {500, "10ms", 2000, 1024, connections}}
-	}
-	b.race("2,000 bodies of 256 KiB, unchanged", b.everyone(settings(1), settings(4)), relaying(makeBodies(2000, 256<<10), false))
+	onSQLite := []bentoSettings{{32, "10ms", 256, 64, 1}, {8, "10ms", 64, 64, 1}, {1, "", 64, 64, 1}, {500, "10ms", 2000, 1024, 1}}
+	onPostgres := []bentoSettings{{1, "", 64, 64, 4}, {8, "10ms", 64, 64, 4}, {32, "10ms", 256, 64, 4}, {500, "10ms", 2000, 1024, 4}}
+	b.race("2,000 bodies of 256 KiB, unchanged", b.everyone(onSQLite, onPostgres), relaying(makeBodies(2000, 256<<10), false))
 }
 
 func raceManySubscriptions(b *bench) {

@@ -39,7 +39,8 @@ type Server struct {
 	Member   *cluster.Member
 
 	// limiters has a rate limiter for each API gateway and partner.
-	limiters sync.Map
+	limiters    sync.Map
+	partnerKeys auth.Recent[string]
 }
 
 // Handler serves the API.

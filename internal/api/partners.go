@@ -42,9 +42,9 @@ type partnerName struct{}
 
 func partnerOf(ctx context.Context) string { return ctx.Value(partnerName{}).(string) }
 
-// asPartner admits a request by its key. It asks the store each time, so that revoking takes effect at once.
+// asPartner admits a request by its key.
 func (s *Server) asPartner(next http.Handler, w http.ResponseWriter, r *http.Request) {
-	switch partner, err := s.Store.PartnerWithKey(r.Context(), auth.HashOfBearer(r.Header.Get("Authorization"))); {
+	switch partner, err := s.partnerKeys.Find(r.Context(), auth.HashOfBearer(r.Header.Get("Authorization")), s.Store.PartnerWithKey); {
 	case errors.Is(err, exchange.ErrNotFound):
 		refuse(w, "the key is missing, wrong or revoked; send it as Authorization: Bearer KEY")
 	case err != nil:

@@ -64,10 +64,10 @@ func (p *Pipeline) run(l *lane, jobs []*job) (untouched []*job) {
 		switch wanted, err := j.makeOutput(plan, target); {
 		case err != nil:
 			j.outcome.Failure = exchange.AsFailure(err, exchange.BadExpression)
-			p.finished.Put(p.conclude(j, plan))
+			p.finish(target, p.conclude(j, plan))
 		case !wanted:
 			j.outcome.Status, j.outcome.Finished = exchange.Skipped, time.Now()
-			p.finished.Put(j)
+			p.finish(target, j)
 		default:
 			toSend, messages, bytes = append(toSend, j), append(messages, j.outgoing()), bytes+j.resultSize()
 		}
@@ -78,7 +78,7 @@ func (p *Pipeline) run(l *lane, jobs []*job) (untouched []*job) {
 			p.conclude(j, plan)
 		}
 	}
-	p.finished.Put(done...)
+	p.finish(target, done...)
 	return jobs
 }
 

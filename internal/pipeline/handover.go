@@ -16,27 +16,35 @@ type Offer struct {
 	Verdict *exchange.Verdict
 }
 
-// catchUpTime is how long intake waits for a full lane to free a quarter of
-// its room. Only a destination that takes over 10,000 messages a second does,
-// and for that one, waiting is cheaper than going by way of the disk.
-const catchUpTime = 100 * time.Millisecond
+// catchUpTime is how long intake waits for a full lane to free a quarter of its
+// room, for each delivery that a document owes. Only destinations that together
+// take over 10,000 messages a second do, and for those, waiting is cheaper than
+// going by way of the disk.
+const catchUpTime, longestCatchUp = 100 * time.Millisecond, time.Second
 
 // Reserve marks as Held the work that there is room for. Begin or Withdraw must follow.
 func (p *Pipeline) Reserve(offers []Offer) {
+	sharesInput := func(i int) bool { return i > 0 && offers[i].Scope == offers[i-1].Scope }
+	documents := 0
+	for i := range offers {
+		if !sharesInput(i) {
+			documents++
+		}
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	deadline := time.Now().Add(catchUpTime)
-	for _, offer := range offers {
+	deadline := time.Now().Add(min(catchUpTime*time.Duration(len(offers)/max(documents, 1)), longestCatchUp))
+	for i, offer := range offers {
 		l := p.lane(offer.Work.Subscription)
 		if offer.Work.Due.IsZero() || !l.active || l.breaker.hold != nil {
 			continue
 		}
-		if !l.behind && !p.hasRoom(l, 0) && l.senders > 0 && l.window == laneJobs {
+		if !l.behind && !p.hasRoom(l, 0) && l.window == laneJobs {
 			p.waitUntil(deadline, func() bool { return p.hasRoom(l, quarter) })
 		}
 		if l.behind = l.behind || !p.hasRoom(l, 0); !l.behind && !p.stopping {
 			offer.Work.Held = true
-			p.hold(l, offer.Work.Attempt, offer.Scope)
+			p.hold(l, offer.Work.Attempt, offer.Scope, sharesInput(i) && offers[i-1].Work.Held)
 		}
 	}
 }

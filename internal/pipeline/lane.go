@@ -82,8 +82,11 @@ func (l *lane) expect(due time.Time) {
 	}
 }
 
-func (p *Pipeline) hold(l *lane, attempt exchange.Attempt, scope *expr.Scope) *job {
+func (p *Pipeline) hold(l *lane, attempt exchange.Attempt, scope *expr.Scope, sharesInput bool) *job {
 	j := &job{lane: l, weight: weightPerJob + weightPerByte*len(scope.Document.Body)}
+	if sharesInput {
+		j.weight = weightPerJob + len(scope.Document.Body)
+	}
 	j.outcome.Attempt = attempt
 	j.scope = scope.During(&j.outcome.Attempt).For(l.plan.PartnerValue(attempt.Partner))
 	p.held[attempt.ID] = j
@@ -158,6 +161,9 @@ func (p *Pipeline) advance(l *lane) {
 		p.workers.Go(func() { p.claim(l, want) })
 	default:
 		l.behind = true
+	}
+	if len(l.ready) == 0 && !p.hasRoom(l, quarter) {
+		signal(p.urgent) // what fills it is waiting to be recorded
 	}
 	if l.timer != nil {
 		l.timer.Stop()
@@ -241,7 +247,7 @@ func (p *Pipeline) claim(l *lane, want exchange.Want) {
 		decoder = plan.Types[target.InformationType].Decoder
 	}
 	for _, claim := range claims {
-		l.ready = append(l.ready, p.hold(l, claim.Attempt, expr.NewScope(claim.Document, decoder)))
+		l.ready = append(l.ready, p.hold(l, claim.Attempt, expr.NewScope(claim.Document, decoder), false))
 	}
 	if l.probing = l.probing && len(claims) > 0; len(claims) == 0 && next.IsZero() && l.count == 0 {
 		l.breaker = breaker{} // nothing is left to hold

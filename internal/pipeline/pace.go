@@ -32,6 +32,9 @@ func paceOf(plan *catalog.Plan, subscription string, place Place) pace {
 	}
 	// Enough to keep the destination busy. The rest stays in the store, where other nodes can take it.
 	p.window = min(laneJobs, 8*p.batch.Items*p.parallel)
+	if place.Of == 1 && p.spacing == 0 && p.parallel >= 8 {
+		p.window = laneJobs // nobody else could take it
+	}
 	return p
 }
 

@@ -6,7 +6,6 @@ package pipeline
 
 import (
 	"context"
-	"log/slog"
 	"sync"
 	"time"
 
@@ -51,7 +50,7 @@ type Pipeline struct {
 	stopSending, stopRunning context.CancelFunc
 	workers, background      sync.WaitGroup
 	finished                 *batch.Queue[*job]
-	sweepSoon                chan struct{}
+	sweepSoon, urgent        chan struct{}
 	// claims keeps a sweep from running between a claim's commit and its arrival in held.
 	claims sync.RWMutex
 
@@ -69,7 +68,7 @@ type Pipeline struct {
 func Start(store Store, configuration *catalog.Catalog, outlets Outlets, standing Standing) *Pipeline {
 	p := &Pipeline{
 		store: store, catalog: configuration, outlets: outlets, standing: standing, finished: batch.NewQueue[*job](),
-		sweepSoon: make(chan struct{}, 1), lanes: map[string]*lane{}, held: map[exchange.ID]*job{},
+		sweepSoon: make(chan struct{}, 1), urgent: make(chan struct{}, 1), lanes: map[string]*lane{}, held: map[exchange.ID]*job{},
 	}
 	p.freed.L = &p.mu
 	p.running, p.stopRunning = context.WithCancel(context.Background())
@@ -154,27 +153,10 @@ func (p *Pipeline) expect(due map[string]time.Time) {
 	}
 }
 
-// record commits results, many at a time, and only then frees their room.
-func (p *Pipeline) record() {
-	limit := batch.Limit[*job]{Items: 2000, Bytes: 4 << 20, Size: (*job).resultSize}
-	for jobs := range p.finished.Batches(limit) {
-		outcomes := make([]*exchange.Outcome, len(jobs))
-		for i, j := range jobs {
-			outcomes[i] = &j.outcome
-		}
-		for failures := 1; ; failures++ {
-			err := p.store.FinishOwned(p.running, outcomes)
-			if err == nil {
-				break
-			}
-			if failures == 1 {
-				slog.Error("cannot record deliveries; holding them and trying again", "error", err)
-			}
-			if !backoff.Store.Wait(p.running, failures) {
-				return
-			}
-		}
-		p.release(jobs)
+func signal(c chan struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
 	}
 }
 
@@ -226,9 +208,4 @@ func (p *Pipeline) LookForWork(ctx context.Context) error {
 }
 
 // RequestSweep has the pipeline look in the store for work that it does not know of.
-func (p *Pipeline) RequestSweep() {
-	select {
-	case p.sweepSoon <- struct{}{}:
-	default:
-	}
-}
+func (p *Pipeline) RequestSweep() { signal(p.sweepSoon) }

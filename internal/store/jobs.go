@@ -124,7 +124,7 @@ func (s *Store) changeJob(ctx context.Context, id exchange.ID, change string, ar
 // transaction with its progress, and reports whether there was such a job. A
 // document is given to again, which returns nil if it cannot be routed.
 func (s *Store) AdvanceJob(ctx context.Context, again func(*exchange.Document) *exchange.Arrival) (bool, error) {
-	const step = 100
+	const step = 500
 	// Whichever has done least, so that a trial does not wait for a long job.
 	ids, err := readColumn[int64](ctx, s, `SELECT id FROM jobs WHERE done < allowed AND cancelled = 0 ORDER BY done LIMIT 1`)
 	if err != nil || len(ids) == 0 {
@@ -145,52 +145,20 @@ func (s *Store) AdvanceJob(ctx context.Context, again func(*exchange.Document) *
 			_, failed := w.exec(`UPDATE jobs SET cancelled = 1 WHERE id = ?`, ids[0])
 			return cmp.Or(err, failed)
 		}
+		results, err := s.doItems(w, added, job.Action, items, again)
+		var made []any
 		for _, item := range items {
-			result, err := s.doItem(w, added, job.Action, item, again)
-			if errors.Is(err, exchange.ErrWrongState) || errors.Is(err, exchange.ErrNotFound) || err == nil && result.IsZero() {
-				continue // it has changed since it was counted, or makes no exchange
+			if result := results[item.exchange]; !result.IsZero() {
+				made = append(made, ids[0], item.exchange, flag(item.isDocument), result.Number)
 			}
-			if err == nil {
-				_, err = w.exec(`UPDATE job_items SET result = ? WHERE job = ? AND exchange = ?`, result.Number, ids[0], item.exchange)
-			}
-			if err != nil {
-				return err
-			}
+		}
+		if err == nil {
+			err = w.insert(jobResultsTable, made)
+		}
+		if err != nil {
+			return err
 		}
 		_, err = w.exec(`UPDATE jobs SET done = done + ?, reached = ? WHERE id = ?`, len(items), item.exchange, ids[0])
 		return err
 	})
-}
-
-type jobItem struct {
-	exchange   int64
-	isDocument bool
-}
-
-func (s *Store) doItem(w writer, added *additions, action exchange.Action, item jobItem, again func(*exchange.Document) *exchange.Arrival) (exchange.ID, error) {
-	switch {
-	case action == exchange.ActionDismiss:
-		return exchange.ID{}, s.dismiss(w, item.exchange)
-	case action == exchange.ActionReplay:
-		attempt, err := s.replay(w, added, item.exchange)
-		return attempt.ID, err
-	case !item.isDocument:
-		if err := scanOne(w, `SELECT id FROM deliveries x WHERE id = ? AND `+unsettled+` UNION ALL SELECT id FROM work WHERE id = ?`, []any{item.exchange, item.exchange}, new(int64)); err != nil {
-			return exchange.ID{}, err
-		}
-		attempt, err := s.retry(w, added, item.exchange, nil)
-		return attempt.ID, err
-	}
-	var old exchange.Document
-	if err := scanOne(w, `SELECT `+documentColumns+`, body FROM documents WHERE id = ?`, []any{item.exchange}, append(s.documentTargets(&old, new(int64)), &old.Body)...); err != nil {
-		return exchange.ID{}, err
-	}
-	arrival := again(&old)
-	if arrival == nil {
-		return exchange.ID{}, nil
-	}
-	if replaced, err := s.replace(w, arrival); err != nil || !replaced {
-		return exchange.ID{}, err
-	}
-	return arrival.Document.ID, s.admit(w, added, []*exchange.Arrival{arrival})
 }

@@ -72,7 +72,7 @@ func (s *Store) passOn(w writer, ended []exchange.Attempt) error {
 		`DELETE FROM order_heads WHERE chain IS NULL AND ` + among,
 	} {
 		if err == nil {
-			_, err = w.exec(statement, list)
+			err = w.queue(statement, list)
 		}
 	}
 	return err

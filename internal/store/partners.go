@@ -23,12 +23,13 @@ func (s *Store) PartnerKeys(ctx context.Context, partner string) (keys []auth.Pa
 	return keys, err
 }
 
-// RevokePartnerKey takes effect at once, on every node.
+// RevokePartnerKey returns once no node admits the key.
 func (s *Store) RevokePartnerKey(ctx context.Context, partner string, id exchange.ID) error {
 	revoked, err := s.execute(ctx, `DELETE FROM partner_keys WHERE partner = ? AND id = ?`, text(partner), s.numberOf(id))
 	if err == nil && revoked == 0 {
 		return exchange.ErrNotFound
 	}
+	auth.AwaitForgetting()
 	return err
 }
 

@@ -97,7 +97,7 @@ func (s *Store) Input(ctx context.Context, record exchange.Record) (body []byte,
 	if record.Delivery != nil && !record.Delivery.Input.IsZero() {
 		err = s.readOne(ctx, `SELECT body FROM inputs WHERE id = ?`, []any{record.Delivery.Input.Number}, &body)
 	} else {
-		err = s.readOne(ctx, `SELECT body FROM documents WHERE id = ?`, []any{record.Document.ID.Number}, &body)
+		err = s.readOne(ctx, `SELECT `+bodyColumns+` FROM documents WHERE id = ?`, []any{record.Document.ID.Number}, bodyTargets(&body)...)
 	}
 	return body, err
 }

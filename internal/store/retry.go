@@ -3,14 +3,13 @@ package store
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
 	"bitween/internal/exchange"
 )
 
-// What operators do to one delivery.
+// What operators do to deliveries.
 
 func wrongState(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", exchange.ErrWrongState, fmt.Sprintf(format, args...))
@@ -59,53 +58,81 @@ func (s *Store) retry(w writer, added *additions, id int64, input *exchange.File
 	if last.Status == exchange.Succeeded {
 		return last.Attempt, wrongState("it was delivered by %s; replay it to send it again", last.ID)
 	}
-	retry := &exchange.Work{Attempt: last.Retry(s.NewID()), Due: time.Now()}
-	if retry.SentDigest, err = lastSent(w, &last.Attempt); err != nil {
-		return last.Attempt, err
+	retries, err := s.retryAfter(w, added, []exchange.Attempt{last.Attempt}, input)
+	if retry := retries[last.Chain]; err != nil || retry != nil {
+		return cmp.Or(retry, &exchange.Work{}).Attempt, err
 	}
-	if input != nil {
-		retry.Input = retry.ID
-	}
-
-	var running bool
-	err = scanOne(w, `SELECT id, owner FROM work WHERE chain = ? AND attempt > 1`+s.db.locking("FOR UPDATE"), []any{last.Chain.Number}, s.intoID(&retry.ID), intoFlag(&running))
-	if err == nil {
-		return retry.Attempt, advanceScheduled(w, added, retry, running, input)
-	}
-	if errors.Is(err, exchange.ErrNotFound) {
-		// None is owed, perhaps because another node has finished it since the first look.
-		err = scanOne(w, `SELECT id FROM deliveries WHERE document = ? AND chain = ? AND attempt > ?`, []any{last.Document.Number, last.Chain.Number, last.Number}, new(int64))
-		if err == nil {
-			return s.retry(w, added, id, input)
-		}
-	}
-	if errors.Is(err, exchange.ErrNotFound) {
-		// It keeps its place in its key's order, unless it was dismissed.
-		err = unlessMissing(scanOne(w, `DELETE FROM attention WHERE id = ? RETURNING order_key`, []any{last.ID.Number}, intoNumber(&retry.OrderKey)))
-		added.addWork(retry, input)
-	}
-	return retry.Attempt, err
+	return s.retry(w, added, id, input)
 }
 
-func advanceScheduled(w writer, added *additions, retry *exchange.Work, running bool, input *exchange.File) error {
+// retryAfter makes due the attempts that follow the last ones of locked chains, and returns them
+// by chain. It leaves out a chain whose next attempt another node has finished meanwhile.
+func (s *Store) retryAfter(w writer, added *additions, lasts []exchange.Attempt, input *exchange.File) (map[exchange.ID]*exchange.Work, error) {
+	retries, unscheduled := map[exchange.ID]*exchange.Work{}, map[exchange.ID]*exchange.Work{}
+	for _, last := range lasts {
+		retries[last.Chain] = &exchange.Work{Attempt: last.Retry(s.NewID()), Due: time.Now()}
+		if unscheduled[last.Chain] = retries[last.Chain]; input != nil {
+			retries[last.Chain].Input = retries[last.Chain].ID
+		}
+	}
+	ofChains, chains := s.db.oneOf("chain", numbersOf(lasts, func(a exchange.Attempt) exchange.ID { return a.Chain }))
+	ofDocuments, documents := s.db.oneOf("document", numbersOf(lasts, func(a exchange.Attempt) exchange.ID { return a.Document }))
+	var chain, id exchange.ID
+	var body []byte
+	var running, anyRunning bool
+	var number int
+	var key exchange.Digest
+	err := scanEach(w, `SELECT x.chain, CASE WHEN coalesce(x.output, i.body) IS NULL THEN d.size ELSE 0 END, coalesce(x.output, i.body, d.body)
+		FROM deliveries x JOIN documents d ON d.id = x.document LEFT JOIN inputs i ON i.id = x.input
+		WHERE x.`+ofDocuments+` AND x.attempt = (SELECT max(attempt) FROM deliveries
+			WHERE document = x.document AND chain = x.chain AND (output IS NOT NULL OR passed_through = 1))`,
+		[]any{documents}, append([]any{s.intoID(&chain)}, bodyTargets(&body)...), func() {
+			if retry := retries[chain]; retry != nil {
+				retry.SentDigest = exchange.DigestOf(body)
+			}
+		})
+	if err == nil {
+		err = scanEach(w, `SELECT chain, id, owner FROM work WHERE `+ofChains+` AND attempt > 1 ORDER BY chain`+s.db.locking("FOR UPDATE"),
+			[]any{chains}, []any{s.intoID(&chain), s.intoID(&id), intoFlag(&running)}, func() {
+				retries[chain].ID, anyRunning = id, anyRunning || running
+				delete(unscheduled, chain)
+			})
+	}
+	if err == nil && anyRunning && input != nil {
+		err = wrongState("a retry is under way; wait for it, or pause the subscription")
+	}
+	if err == nil {
+		err = scanEach(w, `SELECT chain, max(attempt) FROM deliveries WHERE `+ofDocuments+` GROUP BY chain`, []any{documents}, []any{s.intoID(&chain), &number}, func() {
+			if retry := unscheduled[chain]; retry != nil && number >= retry.Number {
+				delete(retries, chain)
+			}
+		})
+	}
+	// Each keeps its place in its key's order, unless it was dismissed.
+	keys := map[exchange.ID]exchange.Digest{}
+	if among, list := s.db.oneOf("id", numbersOf(lasts, func(a exchange.Attempt) exchange.ID { return a.ID })); err == nil {
+		err = scanEach(w, `DELETE FROM attention WHERE `+among+` RETURNING id, order_key`, []any{list}, []any{s.intoID(&id), intoNumber(&key)}, func() { keys[id] = key })
+	}
+	for _, last := range lasts {
+		switch retry := retries[last.Chain]; {
+		case err != nil || retry == nil:
+		case unscheduled[last.Chain] != nil:
+			retry.OrderKey = keys[last.ID]
+			added.addWork(retry, input)
+		default:
+			err = advanceScheduled(w, added, retry, input)
+		}
+	}
+	return retries, err
+}
+
+func advanceScheduled(w writer, added *additions, retry *exchange.Work, input *exchange.File) error {
 	var edited any
 	if input != nil {
-		if running {
-			return wrongState("a retry is under way; wait for it, or pause the subscription")
-		}
 		added.addInput(&retry.Attempt, input)
 		edited = retry.Input.Number
 	}
-	_, err := w.exec(`UPDATE work SET due_at = ?, sent_digest = ?, input = coalesce(?, input) WHERE id = ?`, retry.Due.UnixMilli(), number(int64(retry.SentDigest)), edited, retry.ID.Number)
-	return err
-}
-
-// lastSent is zero if the chain has never had an output.
-func lastSent(r reader, of *exchange.Attempt) (digest exchange.Digest, err error) {
-	err = scanOne(r, `SELECT coalesce(x.output, i.body, d.body) FROM deliveries x JOIN documents d ON d.id = x.document LEFT JOIN inputs i ON i.id = x.input
-		WHERE x.document = ? AND x.chain = ? AND (x.output IS NOT NULL OR x.passed_through = 1) ORDER BY x.attempt DESC LIMIT 1`,
-		[]any{of.Document.Number, of.Chain.Number}, into(&digest, exchange.DigestOf))
-	return digest, unlessMissing(err)
+	return w.queue(`UPDATE work SET due_at = ?, sent_digest = ?, input = coalesce(?, input) WHERE id = ?`, retry.Due.UnixMilli(), number(int64(retry.SentDigest)), edited, retry.ID.Number)
 }
 
 func (s *Store) replay(w writer, added *additions, id int64) (exchange.Attempt, error) {

@@ -18,7 +18,7 @@ const messageColumns = "gateway, data_source, endpoint, message_id, correlation_
 // appendMessage also fills the body, which follows messageColumns in a table.
 func appendMessage(values []any, d *exchange.Document) []any {
 	return append(values, text(d.Gateway), text(d.DataSource), text(d.Endpoint), text(d.MessageID), text(d.CorrelationID),
-		asJSON(&storedEnvelope{&d.Envelope, exactly(d.MessageID), exactly(d.CorrelationID)}, true), int64(len(d.Body)), blob(d.Body))
+		asJSON(&storedEnvelope{&d.Envelope, exactly(d.MessageID), exactly(d.CorrelationID)}, true), int64(len(d.Body)), packed(d.Body))
 }
 
 func messageTargets(entry *exchange.Entry, m *exchange.Message, size *int64) []any {

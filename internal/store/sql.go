@@ -35,6 +35,23 @@ func placeholders(rows, columns int) string {
 	return row + strings.Repeat(","+row, rows-1)
 }
 
+// sameColumns has a bit for each column that is the same in every row. It leaves out the first, so that each row has a value of its own.
+func sameColumns(values []any, width int) (same uint64) {
+	if len(values) <= width {
+		return 0
+	}
+	for column := 1; column < width; column++ {
+		_, differs := values[column].([]byte) // which cannot be compared
+		for i := column + width; i < len(values) && !differs; i += width {
+			differs = values[i] != values[column]
+		}
+		if !differs {
+			same |= 1 << column
+		}
+	}
+	return same
+}
+
 // rows are values for a table, one row after another.
 type rows struct {
 	table  table

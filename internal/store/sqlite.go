@@ -188,3 +188,7 @@ func (w *sqliteWriter) exec(query string, args ...any) (int64, error) {
 	}
 	return result.RowsAffected()
 }
+func (w *sqliteWriter) queue(query string, args ...any) error {
+	_, err := w.exec(query, args...)
+	return err
+}

@@ -8,8 +8,8 @@ import (
 
 // insertShape tells apart the statements that insert into one table.
 type insertShape struct {
-	table string
-	rows  int
+	table         string
+	columns, rows int
 	// same has a bit for each column that is bound once for all rows.
 	same uint64
 }
@@ -23,7 +23,7 @@ const mostShapes, mostRows = 500, 64
 func (w *sqliteWriter) insert(into table, values []any) error {
 	width, same := len(into.columns), sameColumns(values, len(into.columns))
 	for len(values) > 0 {
-		shape := insertShape{into.name, min(mostRows, 1<<(bits.Len(uint(len(values)/width))-1)), same}
+		shape := insertShape{into.name, width, min(mostRows, 1<<(bits.Len(uint(len(values)/width))-1)), same}
 		w.arguments = w.arguments[:0]
 		for column := range width {
 			if shape.isSame(column) {
@@ -45,23 +45,6 @@ func (w *sqliteWriter) insert(into table, values []any) error {
 }
 
 func (s insertShape) isSame(column int) bool { return s.same>>column&1 == 1 }
-
-// sameColumns leaves out the first, so that each row has a value of its own.
-func sameColumns(values []any, width int) (same uint64) {
-	if len(values) <= width {
-		return 0
-	}
-	for column := 1; column < width; column++ {
-		_, differs := values[column].([]byte) // which cannot be compared
-		for i := column + width; i < len(values) && !differs; i += width {
-			differs = values[i] != values[column]
-		}
-		if !differs {
-			same |= 1 << column
-		}
-	}
-	return same
-}
 
 func (w *sqliteWriter) statementFor(into table, shape insertShape) string {
 	if known := w.inserts[shape]; known != "" {

@@ -67,6 +67,8 @@ type resultRows interface {
 type writer interface {
 	reader
 	exec(query string, args ...any) (affected int64, err error)
+	// queue is exec for a statement that may wait, and fail, until the next one or the commit.
+	queue(query string, args ...any) error
 	// insert takes the values of whole rows, one row after another.
 	insert(into table, values []any) error
 	// claimKeys records each key whose holder is missing or older than its

@@ -38,7 +38,7 @@ func (s *Store) ClaimDue(ctx context.Context, want exchange.Want) (claims []exch
 			return err
 		}
 		among, list := s.db.oneOf("id", ids)
-		if _, err := w.exec(`UPDATE work SET owner = ? WHERE `+among, s.run, list); err != nil {
+		if err := w.queue(`UPDATE work SET owner = ? WHERE `+among, s.run, list); err != nil {
 			return err
 		}
 		return scanOne(w, `SELECT min(due_at) FROM work WHERE subscription = ? AND owner IS NULL AND sequence IS NULL`, []any{subscription}, intoTime(&next))
@@ -55,7 +55,7 @@ func (s *Store) loadDocuments(ctx context.Context, claims []exchange.Claim) erro
 	err := s.db.read(ctx, func(r reader) error {
 		var d exchange.Document
 		among, list := s.db.oneOf("id", numbersOf(claims, func(c exchange.Claim) exchange.ID { return c.Attempt.Document }))
-		err := scanEach(r, `SELECT `+documentColumns+`, body FROM documents WHERE `+among, []any{list}, append(s.documentTargets(&d, new(int64)), &d.Body), func() {
+		err := scanEach(r, `SELECT `+documentColumns+`, `+bodyColumns+` FROM documents WHERE `+among, []any{list}, append(s.documentTargets(&d, new(int64)), bodyTargets(&d.Body)...), func() {
 			documents[d.ID] = new(d)
 		})
 		own := slices.DeleteFunc(numbersOf(claims, func(c exchange.Claim) exchange.ID { return c.Attempt.Input }), func(id int64) bool { return id == 0 })

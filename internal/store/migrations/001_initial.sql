@@ -37,7 +37,7 @@ CREATE TABLE documents (
     correlation_id   TEXT,
     envelope         TEXT,
     size             BIGINT NOT NULL,
-    body             BYTEA NOT NULL
+    body             BYTEA NOT NULL -- see bodies.go
 );
 CREATE INDEX documents_of_journey ON documents (journey) WHERE journey IS NOT NULL;
 CREATE UNIQUE INDEX documents_routed_again_once ON documents (retry_of) WHERE retry_of IS NOT NULL;
