@@ -188,12 +188,12 @@ func TestCommitWhoseReplyIsLostIsStoredOnce(t *testing.T) {
 	database, proxy := rig.Proxied(t, newDatabase(t))
 	r := relay{source: "dedupeWindow: 0"}.prepare(t)
 	r.hub = startNodes(t, database, r.config(), 1)[0]
-	proxy.LoseReplyTo("INSERT INTO documents", "commit")
+	proxy.LoseReplyTo(`{"n":0}`, "COMMIT")
 	r.broker.Publish(r.in, numbered(0, 1)...)
 	r.hub.AwaitCount("status=succeeded", 1)
 	require.True(t, proxy.ReplyLost())
 
-	proxy.LoseReplyTo("INSERT INTO deliveries", "commit")
+	proxy.LoseReplyTo(`{"messageId"`, "COMMIT")
 	r.broker.Publish(r.in, numbered(1, 2)...)
 	require.Zero(t, r.requireEachOnce(t, 2))
 	require.True(t, proxy.ReplyLost())
@@ -259,9 +259,11 @@ subscriptions: [{name: broken, informationType: order, filter: .n == 1, map: err
 func TestConnectionThatGoesSilentWithinATransactionStallsNothing(t *testing.T) {
 	database, proxy := rig.Proxied(t, newDatabase(t))
 	r := relay{}.prepare(t)
-	r.broker.Publish(r.in, numbered(0, 100)...)
-	proxy.SilenceAfter(`copy "deliveries"`)
+	r.broker.Publish(r.in, numbered(0, 1)...)
+	proxy.SilenceAfter("DELETE 1") // of its row of work, which is then locked
 	r.hub = startNodes(t, database, r.config(), 1)[0]
+	r.broker.AwaitDepth(r.out, 1)
+	r.broker.Publish(r.in, numbered(1, 100)...)
 	require.Zero(t, r.requireEachOnce(t, 100))
 	require.Contains(t, r.hub.Log(), "cannot record deliveries")
 }

@@ -21,16 +21,16 @@ type Proxy struct {
 
 	// lastWords is what a client must send for its connection to go silent.
 	lastWords atomic.Pointer[string]
-	// doomed is what a client must send for the reply to be lost.
+	// doomed is a request and the reply to lose after it.
 	doomed atomic.Pointer[[2][]byte]
 }
 
 // A link is a client's connection and the one made to the target for it.
 type link struct {
-	client, server             net.Conn
-	silent, clientLeft, doomed atomic.Bool
-	// primed is only for the goroutine that reads the client.
-	primed bool
+	client, server     net.Conn
+	silent, clientLeft atomic.Bool
+	// primed is the fault whose request this link has sent.
+	primed atomic.Pointer[[2][]byte]
 }
 
 // NewProxy starts a proxy to target, a host:port.
@@ -68,14 +68,13 @@ func (p *Proxy) Silence() {
 	}
 }
 
-// LoseReplyTo passes on the next write that holds request after one that held
-// earlier, but closes that connection in place of the reply.
-func (p *Proxy) LoseReplyTo(earlier, request string) {
-	p.doomed.Store(&[2][]byte{[]byte(earlier), []byte(request)})
+// LoseReplyTo waits for a write that holds request, and closes that connection in place of its next answer that holds reply.
+func (p *Proxy) LoseReplyTo(request, reply string) {
+	p.doomed.Store(&[2][]byte{[]byte(request), []byte(reply)})
 }
 
-// SilenceAfter passes on the next write that holds request, and then nothing on that connection.
-func (p *Proxy) SilenceAfter(request string) { p.lastWords.Store(&request) }
+// SilenceAfter passes on the next write, in either direction, that holds words, and then nothing on that connection.
+func (p *Proxy) SilenceAfter(words string) { p.lastWords.Store(&words) }
 
 // ReplyLost reports whether LoseReplyTo has had its effect.
 func (p *Proxy) ReplyLost() bool { return p.doomed.Load() == nil }
@@ -160,18 +159,15 @@ func (f faulty) Write(data []byte) (int, error) {
 	if f.silent.Load() {
 		return len(data), nil
 	}
-	if f.to == f.client && f.doomed.Load() {
-		return 0, net.ErrClosed
-	}
 	if last := f.proxy.lastWords.Load(); last != nil && bytes.Contains(data, []byte(*last)) {
 		f.silent.Store(f.proxy.lastWords.CompareAndSwap(last, nil))
 	}
-	if wanted := f.proxy.doomed.Load(); wanted != nil && f.to == f.server {
-		if f.primed && bytes.Contains(data, wanted[1]) {
-			f.primed = false
-			f.doomed.Store(f.proxy.doomed.CompareAndSwap(wanted, nil))
+	if wanted := f.proxy.doomed.Load(); wanted != nil {
+		if f.to == f.server && bytes.Contains(data, wanted[0]) {
+			f.primed.Store(wanted)
+		} else if f.to == f.client && f.primed.Load() == wanted && bytes.Contains(data, wanted[1]) && f.proxy.doomed.CompareAndSwap(wanted, nil) {
+			return 0, net.ErrClosed
 		}
-		f.primed = f.primed || bytes.Contains(data, wanted[0])
 	}
 	return f.to.Write(data)
 }

@@ -77,7 +77,7 @@ var clusterFaults = []fault{
 	{"cut connections", func(w *world, random *rand.Rand) { w.proxy(random).Cut() }},
 	{"silence connections", func(w *world, random *rand.Rand) { w.proxy(random).Silence() }},
 	{"lose the reply to a commit", func(w *world, random *rand.Rand) {
-		w.toPostgres.LoseReplyTo(pick(random, "INSERT INTO dedupe_keys", "DELETE FROM work"), "commit")
+		w.toPostgres.LoseReplyTo(pick(random, "routed", "succeeded"), "COMMIT")
 	}},
 	{"change settings", func(w *world, random *rand.Rand) {
 		config := w.config(100+random.IntN(2000), pick(random, "oneNode", "everyNode"))
