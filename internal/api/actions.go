@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"fmt"
+	"mime"
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -65,7 +66,7 @@ func (s *Server) retry(ctx context.Context, in *retryInput) (Exchange, error) {
 	}
 	var edited *exchange.File
 	if len(body) > 0 {
-		edited = &exchange.File{ContentType: record.Document.ContentType, Body: body}
+		edited = &exchange.File{ContentType: withCharsetOf(in.request.Header.Get("Content-Type"), record.Document.ContentType), Body: body}
 	}
 	if record.Delivery == nil {
 		made, err := s.routeAgain(ctx, record, edited, true)
@@ -73,6 +74,17 @@ func (s *Server) retry(ctx context.Context, in *retryInput) (Exchange, error) {
 	}
 	made, err := s.Pipeline.Retry(ctx, in.id(), edited)
 	return s.afterAction(ctx, &in.ByID, made, err)
+}
+
+// withCharsetOf keeps the stored content type of an input that was edited, but takes the charset that it was saved in, if that is stated.
+func withCharsetOf(edited, stored string) string {
+	_, stated, _ := mime.ParseMediaType(edited)
+	mediaType, parameters, err := mime.ParseMediaType(stored)
+	if stated["charset"] == "" || err != nil {
+		return stored
+	}
+	parameters["charset"] = stated["charset"]
+	return mime.FormatMediaType(mediaType, parameters)
 }
 
 func (s *Server) replay(ctx context.Context, in *ByID) (Exchange, error) {

@@ -22,6 +22,7 @@ import (
 	"bitween/internal/schema"
 	"bitween/internal/store"
 	"bitween/internal/supervisor"
+	"bitween/internal/traffic"
 )
 
 // Prefix starts every path that needs a token.
@@ -37,6 +38,7 @@ type Server struct {
 	Pipeline *pipeline.Pipeline
 	Outlets  *supervisor.Outlets
 	Member   *cluster.Member
+	Traffic  *traffic.History
 
 	// limiters has a rate limiter for each API gateway and partner.
 	limiters    sync.Map
@@ -61,6 +63,8 @@ func (s *Server) Handler() http.Handler {
 	s.registerResources(routes)
 	s.registerConfiguration(routes)
 	s.registerTrials(routes)
+	s.registerSettings(routes)
+	s.registerOverview(routes)
 	s.registerSources(routes)
 	s.registerBus(routes)
 	s.registerExchanges(routes)

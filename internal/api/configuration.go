@@ -15,8 +15,9 @@ type Applied struct {
 
 type applyInput struct {
 	Upload
-	DryRun bool `query:"dryRun" doc:"Only say what would change."`
-	Prune  bool `query:"prune" doc:"Delete the resources that the body does not have."`
+	DryRun bool   `query:"dryRun" doc:"Only say what would change."`
+	File   string `query:"file" maxLength:"255" doc:"The name of the file that the body comes from."`
+	Prune  bool   `query:"prune" doc:"Delete the resources that the body does not have."`
 }
 
 type exportReply struct {
@@ -49,6 +50,6 @@ func (s *Server) apply(ctx context.Context, in *applyInput) (Applied, error) {
 	if delete(tree, catalog.TestsSection); in.Prune && len(tree) == 0 {
 		return Applied{}, huma.Error422UnprocessableEntity("pruning with an empty file would delete everything; if that is meant, write informationTypes: []")
 	}
-	changes, err := s.Catalog.Apply(ctx, catalog.Edit{Tree: tree, Prune: in.Prune, DryRun: in.DryRun})
+	changes, err := s.Catalog.Apply(ctx, catalog.Edit{Tree: tree, File: in.File, Prune: in.Prune, DryRun: in.DryRun})
 	return Applied{changes}, err
 }

@@ -14,6 +14,7 @@ import (
 
 // Search is the filters of a call that selects exchanges.
 type Search struct {
+	Text            string    `query:"q" maxLength:"1000" doc:"An exchange's id, a message id, a correlation id, or the exact value of any promoted property."`
 	Kind            string    `query:"kind" enum:"document,delivery"`
 	Status          string    `query:"status" enum:"routed,unrouted,invalid,split,pending,succeeded,rejected,failed,skipped"`
 	InformationType string    `query:"informationType"`
@@ -37,7 +38,7 @@ func (q *Search) filter() (exchange.Filter, error) {
 	document, err := optionalID("document", q.Document)
 	journey, journeyErr := optionalID("journey", q.Journey)
 	filter := exchange.Filter{
-		Journey: journey, Partner: q.Partner, NeedsAttention: q.NeedsAttention, Scheduled: q.Scheduled, Waiting: q.Waiting,
+		Text: strings.TrimSpace(q.Text), Journey: journey, Partner: q.Partner, NeedsAttention: q.NeedsAttention, Scheduled: q.Scheduled, Waiting: q.Waiting,
 		Kind: exchange.Kind(q.Kind), Status: exchange.Status(q.Status), InformationType: q.InformationType, Gateway: q.Gateway,
 		DataSource: q.DataSource, Subscription: q.Subscription, Document: document, MessageID: q.MessageID, CorrelationID: q.CorrelationID,
 		Properties: exchange.Properties{}, Since: q.Since, Until: q.Until,

@@ -33,7 +33,7 @@ func asProblem(err error) error {
 		return huma.Error404NotFound(err.Error())
 	case errors.Is(err, exchange.ErrWrongState), errors.Is(err, catalog.ErrInUse):
 		return huma.Error409Conflict(err.Error())
-	case errors.Is(err, catalog.ErrChanged):
+	case errors.Is(err, catalog.ErrChanged), errors.Is(err, catalog.ErrExists):
 		return huma.Error412PreconditionFailed(err.Error())
 	case !errors.Is(err, context.Canceled):
 		slog.Error("a request failed", "error", err)

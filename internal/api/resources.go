@@ -25,14 +25,18 @@ func (s *Server) registerResources(routes huma.API) {
 // Conditional is the input of a call that changes one resource.
 type Conditional struct {
 	ByName
-	IfMatch string `header:"If-Match" doc:"The ETag that the resource must still have."`
+	IfMatch     string `header:"If-Match" doc:"The ETag that the resource must still have."`
+	IfNoneMatch string `header:"If-None-Match" enum:"*" doc:"Refuses a resource that exists."`
 }
 
 func (c Conditional) edit(ref catalog.Ref) catalog.Edit {
-	if c.IfMatch == "" {
-		return catalog.Edit{}
+	switch {
+	case c.IfNoneMatch != "":
+		return catalog.Edit{IfVersion: map[catalog.Ref]string{ref: ""}}
+	case c.IfMatch != "":
+		return catalog.Edit{IfVersion: map[catalog.Ref]string{ref: strings.Trim(strings.TrimPrefix(c.IfMatch, "W/"), `"`)}}
 	}
-	return catalog.Edit{IfVersion: map[catalog.Ref]string{ref: strings.Trim(strings.TrimPrefix(c.IfMatch, "W/"), `"`)}}
+	return catalog.Edit{}
 }
 
 type resourceReply[R any] struct {

@@ -8,6 +8,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"bitween/internal/catalog"
+	"bitween/internal/cluster"
 	"bitween/internal/exchange"
 	"bitween/internal/spec"
 )
@@ -54,17 +55,22 @@ func (s *Server) subscriptionStatus(ctx context.Context, in *ByName) (status Sub
 		return status, missing(catalog.Subscriptions, in.Name)
 	}
 	health, err := s.Member.Health(ctx)
-	if hold, held := health.Holds[in.Name]; target.Paused {
-		status.State = "paused"
-	} else if status.State = "running"; held {
-		status.State, status.Since, status.LastError = "held", hold.Since, hold.LastError
-	}
+	status = stateOf(target, health)
 	for count, filter := range map[*int64]exchange.Filter{&status.Pending: {Status: exchange.Pending}, &status.Waiting: {Waiting: true}, &status.NeedsAttention: {NeedsAttention: true}} {
 		if filter.Subscription = in.Name; err == nil {
 			*count, err = s.Store.Count(ctx, filter)
 		}
 	}
 	return status, err
+}
+
+func stateOf(target *catalog.Target, health cluster.Health) SubscriptionStatus {
+	if hold, held := health.Holds[target.Name]; target.Paused {
+		return SubscriptionStatus{State: "paused"}
+	} else if held {
+		return SubscriptionStatus{State: "held", Since: hold.Since, LastError: hold.LastError}
+	}
+	return SubscriptionStatus{State: "running"}
 }
 
 func (s *Server) preview(_ context.Context, in *previewInput) (Preview, error) {

@@ -30,6 +30,7 @@ type StoredResource struct {
 	// Definition has its secrets hidden. Sealed, if there are any, is the whole
 	// definition, encrypted.
 	Definition, Sealed []byte
+	File               string
 }
 
 // ErrStale means that the stored configuration changed since it was loaded.
@@ -55,6 +56,9 @@ func Load(ctx context.Context, store Store, box *secret.Box, adapters adapter.Re
 
 // Plan returns the configuration in force.
 func (c *Catalog) Plan() *Plan { return c.plan.Load() }
+
+// Adapters are those that a configuration can name.
+func (c *Catalog) Adapters() adapter.Registry { return c.adapters }
 
 // Redact returns a resource as it may be shown.
 func (c *Catalog) Redact(resource Resource) Resource { return redact(resource, c.adapters) }
@@ -113,7 +117,7 @@ func (c *Catalog) reload(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	tree := map[string]any{}
+	tree, origins := map[string]any{}, map[Ref]string{}
 	for _, resource := range stored {
 		fields, err := c.unseal(resource)
 		if err != nil {
@@ -121,19 +125,21 @@ func (c *Catalog) reload(ctx context.Context) error {
 		}
 		section, _ := tree[resource.Section].([]any)
 		tree[resource.Section] = append(section, fields)
+		origins[Ref{kindOfSection(resource.Section), resource.Name}] = resource.File
 	}
 	config, problems := Parse(tree)
 	plan, found := Compile(config, c.adapters)
 	if problems.Nest("", found); len(problems) > 0 {
 		return errors.New("the stored configuration is not valid:\n" + problems.Error())
 	}
+	plan.Origins = origins
 	c.adopt(plan, revision)
 	return nil
 }
 
-func (c *Catalog) seal(resource Resource) StoredResource {
+func (c *Catalog) seal(resource Resource, file string) StoredResource {
 	ref := resource.Ref()
-	stored := StoredResource{Section: ref.Kind.Section, Name: ref.Name, Definition: definition(c.Redact(resource))}
+	stored := StoredResource{Section: ref.Kind.Section, Name: ref.Name, File: file, Definition: definition(c.Redact(resource))}
 	if whole := definition(resource); string(whole) != string(stored.Definition) {
 		stored.Sealed = c.box.Seal(stored.label(), whole)
 	}

@@ -16,6 +16,7 @@ import (
 
 var (
 	ErrNotFound = errors.New("does not exist")
+	ErrExists   = errors.New("already exists")
 	// ErrInUse refuses to delete what something else still needs.
 	ErrInUse = errors.New("cannot be deleted")
 	// ErrChanged refuses an edit of a resource that is not as its editor last saw it.
@@ -25,7 +26,9 @@ var (
 // Edit is a change to the configuration, made whole or not at all.
 type Edit struct {
 	// Tree has the resources to create or replace, as Parse takes them.
-	Tree   map[string]any
+	Tree map[string]any
+	// File is where Tree comes from, if that is a file.
+	File   string
 	Delete []Ref
 	// Prune deletes every resource that Tree does not have.
 	Prune  bool
@@ -35,6 +38,7 @@ type Edit struct {
 	// KeepPauses leaves paused what Tree does not mention pausing.
 	KeepPauses bool
 	// IfVersion makes the edit depend on what Version gave for these resources.
+	// The empty version is that of one that does not exist.
 	IfVersion map[Ref]string
 }
 
@@ -87,9 +91,12 @@ func (c *Catalog) tryApply(ctx context.Context, edit Edit) ([]Change, error) {
 		old, current := before[ref], plan.Config[ref]
 		switch {
 		case old == current:
+			if plan.Origins[ref] != c.Plan().Origins[ref] {
+				put = append(put, c.seal(current, plan.Origins[ref]))
+			}
 			continue
 		case current != nil:
-			put = append(put, c.seal(current))
+			put = append(put, c.seal(current, plan.Origins[ref]))
 		default:
 			if err := c.checkNothingOwed(ctx, ref); err != nil {
 				return nil, err
@@ -98,7 +105,7 @@ func (c *Catalog) tryApply(ctx context.Context, edit Edit) ([]Change, error) {
 		}
 		changes = append(changes, c.describe(ref, old, current))
 	}
-	if edit.DryRun || len(changes) == 0 {
+	if edit.DryRun || len(put)+len(remove) == 0 {
 		return changes, nil
 	}
 	// A client that hangs up must not leave the store ahead of the Plan.
@@ -116,7 +123,10 @@ func (c *Catalog) checkPreconditions(before Config, edit Edit) error {
 		}
 	}
 	for ref, version := range edit.IfVersion {
-		if before[ref] == nil || version != "*" && c.Version(before[ref]) != version {
+		if version == "" && before[ref] != nil {
+			return fmt.Errorf("%s %w", ref, ErrExists)
+		}
+		if version != "" && (before[ref] == nil || version != "*" && c.Version(before[ref]) != version) {
 			return fmt.Errorf("%s %w", ref, ErrChanged)
 		}
 	}
@@ -156,6 +166,13 @@ func (c *Catalog) planAfter(before Config, edit Edit) (*Plan, error) {
 	plan, found := Compile(after, c.adapters)
 	if len(given) == 0 && len(edit.Delete) == 1 && len(found) > 0 {
 		return nil, fmt.Errorf("%s %w: it is used by %s", edit.Delete[0], ErrInUse, strings.Join(pathsOf(found), ", "))
+	}
+	plan.Origins = map[Ref]string{}
+	for ref := range after {
+		// Saving a resource as it is leaves it its file's.
+		if plan.Origins[ref] = c.Plan().Origins[ref]; given[ref] != nil && (edit.File != "" || after[ref] != before[ref]) {
+			plan.Origins[ref] = edit.File
+		}
 	}
 	problems.Nest("", found)
 	return plan, problems.Err()

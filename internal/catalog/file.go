@@ -64,6 +64,9 @@ func ReadFile(name string) (*File, error) {
 // TestsSection is the list in a file that only `bitween check` reads.
 const TestsSection = "tests"
 
+// Name is the file's, without its folder.
+func (f *File) Name() string { return filepath.Base(f.name) }
+
 // ReadBeside reads a file that this one names.
 func (f *File) ReadBeside(path string) ([]byte, error) {
 	if !filepath.IsAbs(path) {

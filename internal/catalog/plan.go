@@ -19,6 +19,8 @@ type Plan struct {
 	Gateways      map[string]*Gateway
 	Subscriptions map[string]*Target
 	Policies      map[string]*RetryPolicy
+	// Origins has the file that a resource was last written from, if any.
+	Origins map[Ref]string
 	// partners has each one's $partner.
 	partners map[string]any
 }

@@ -53,7 +53,7 @@ func (c *applyCommand) Run(t *terminal) error {
 		return err
 	}
 	r := post("/apply")
-	r.query = url.Values{"dryRun": {strconv.FormatBool(c.DryRun)}, "prune": {strconv.FormatBool(c.Prune)}}
+	r.query = url.Values{"file": {file.Name()}, "dryRun": {strconv.FormatBool(c.DryRun)}, "prune": {strconv.FormatBool(c.Prune)}}
 	if r.body, err = json.Marshal(file.Tree); err != nil {
 		return err
 	}

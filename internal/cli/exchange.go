@@ -27,6 +27,7 @@ type exchangeCommands struct {
 }
 
 type filters struct {
+	Query          string   `short:"q" placeholder:"TEXT" help:"Any id, or the value of any promoted property."`
 	Kind           string   `help:"document or delivery."`
 	Status         string   `help:"routed, unrouted, invalid or split; pending, succeeded, rejected, failed or skipped."`
 	Type           string   `help:"An information type."`
@@ -52,7 +53,7 @@ func (f *filters) query() url.Values {
 		return nil
 	}
 	return url.Values{
-		"partner": {f.Partner}, "needsAttention": only(f.NeedsAttention), "scheduled": only(f.Scheduled), "waiting": only(f.Waiting),
+		"q": {f.Query}, "partner": {f.Partner}, "needsAttention": only(f.NeedsAttention), "scheduled": only(f.Scheduled), "waiting": only(f.Waiting),
 		"kind": {f.Kind}, "status": {f.Status}, "informationType": {f.Type}, "gateway": {f.Gateway}, "dataSource": {f.DataSource},
 		"subscription": {f.Subscription}, "messageId": {f.MessageID}, "correlationId": {f.CorrelationID},
 		"property": f.Property, "since": {string(f.Since)}, "until": {string(f.Until)},

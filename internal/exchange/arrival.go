@@ -39,6 +39,14 @@ func (a *Arrival) Routed() []*Arrival {
 	return []*Arrival{a}
 }
 
+// Judged is the arrival itself or, if it was split and stored, its parts.
+func (a *Arrival) Judged() []*Arrival {
+	if a.Verdict.Fate == Stored {
+		return a.Routed()
+	}
+	return []*Arrival{a}
+}
+
 // Size estimates the bytes that it adds to a commit.
 func (a *Arrival) Size() int {
 	const rowsOfPart = 256

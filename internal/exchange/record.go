@@ -40,7 +40,7 @@ func (r *Record) ID() ID {
 // Filter selects exchanges. Every field that is set must match. A delivery
 // matches by its document's type, source, correlation id and properties.
 type Filter struct {
-	ID              ID
+	ID, NotID       ID
 	Kind            Kind
 	Status          Status
 	InformationType string
@@ -59,7 +59,9 @@ type Filter struct {
 	SentAs        ID
 	CorrelationID string
 	Properties    Properties
-	Since, Until  time.Time
+	// Text is any of the ids above, or the value of any property.
+	Text         string
+	Since, Until time.Time
 }
 
 // Page asks for the newest Limit items that are older than Before, if that is set.

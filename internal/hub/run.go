@@ -21,6 +21,7 @@ import (
 	"bitween/internal/secret"
 	"bitween/internal/store"
 	"bitween/internal/supervisor"
+	"bitween/internal/traffic"
 )
 
 // run is all that lives as long as this process's place in the cluster.
@@ -84,7 +85,7 @@ func (r *run) loadCatalog(ctx context.Context) (err error) {
 		return nil
 	}
 	// A restart must not undo an operator's pause.
-	changes, err := r.catalog.Apply(ctx, catalog.Edit{Tree: r.options.Config.Tree, KeepPauses: true})
+	changes, err := r.catalog.Apply(ctx, catalog.Edit{Tree: r.options.Config.Tree, File: r.options.Config.Name(), KeepPauses: true})
 	if len(changes) > 0 {
 		slog.Info("applied the configuration file", "changes", len(changes))
 	}
@@ -97,10 +98,11 @@ func (r *run) start(ctx context.Context) error {
 	working, r.stopChores = context.WithCancel(context.Background())
 	node, standing := r.options.Node, cluster.NewStanding(r.store.Shared())
 	r.outlets = supervisor.NewOutlets(r.catalog, node)
-	r.pipeline = pipeline.Start(r.store, r.catalog, r.outlets, standing)
-	r.intake = intake.Start(r.store, r.catalog, r.pipeline, r.options.MaxBody)
+	history := &traffic.History{Store: r.store, Counter: new(traffic.Counter)}
+	r.pipeline = pipeline.Start(r.store, r.catalog, r.outlets, standing, history.Counter)
+	r.intake = intake.Start(r.store, r.catalog, r.pipeline, history.Counter, r.options.MaxBody)
 	r.supervisor = supervisor.Start(working, r.catalog, r.intake, r.outlets, node)
-	server := &api.Server{Node: node, Store: r.store, Catalog: r.catalog, Intake: r.intake, Pipeline: r.pipeline, Outlets: r.outlets}
+	server := &api.Server{Node: node, Store: r.store, Catalog: r.catalog, Intake: r.intake, Pipeline: r.pipeline, Outlets: r.outlets, Traffic: history}
 	r.member = &cluster.Member{
 		Store: r.store, Standing: standing, Box: r.box, Catalog: r.catalog, Supervisor: r.supervisor, Pipeline: r.pipeline,
 		Answer: server.Answer, Over: func() { close(r.over) },
@@ -120,6 +122,7 @@ func (r *run) start(ctx context.Context) error {
 	alerter := &alerts.Alerter{Store: r.store, Catalog: r.catalog, Intake: r.intake, Member: r.member}
 	background := &chores.Chores{Store: r.store, Catalog: r.catalog, Intake: r.intake, Pipeline: r.pipeline, Alert: alerter.Raise, OurTurn: r.member.IsEldest}
 	r.chores.Go(func() { background.Run(working) })
+	r.chores.Go(func() { history.Record(working, r.member.IsEldest) })
 	r.handler = server.Handler()
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 	"bitween/internal/exchange"
 	"bitween/internal/expr"
 	"bitween/internal/pipeline"
+	"bitween/internal/traffic"
 )
 
 // Store is what intake needs of the store.
@@ -27,6 +28,7 @@ type Intake struct {
 	store    Store
 	catalog  *catalog.Catalog
 	pipeline *pipeline.Pipeline
+	counter  *traffic.Counter
 	maxBody  int
 	requests *batch.Queue[*request]
 	running  context.Context
@@ -51,8 +53,8 @@ const (
 var ErrStopped = errors.New("shutting down")
 
 // Start begins taking messages whose bodies have up to maxBody bytes.
-func Start(store Store, configuration *catalog.Catalog, deliveries *pipeline.Pipeline, maxBody int) *Intake {
-	in := &Intake{store: store, catalog: configuration, pipeline: deliveries, maxBody: maxBody, requests: batch.NewQueue[*request](), stopped: make(chan struct{})}
+func Start(store Store, configuration *catalog.Catalog, deliveries *pipeline.Pipeline, counter *traffic.Counter, maxBody int) *Intake {
+	in := &Intake{store: store, catalog: configuration, pipeline: deliveries, counter: counter, maxBody: maxBody, requests: batch.NewQueue[*request](), stopped: make(chan struct{})}
 	in.running, in.abandon = context.WithCancel(context.Background())
 	go in.commitInGroups()
 	return in
@@ -139,6 +141,9 @@ func (in *Intake) commitGroup(group []*request) {
 		return
 	}
 	err := in.store.Accept(in.running, arrivals)
+	if err == nil {
+		in.counter.Committed(arrivals)
+	}
 	for _, r := range wanted {
 		r.done <- err
 	}

@@ -31,6 +31,7 @@ func (p *Pipeline) record() {
 				return
 			}
 		}
+		p.counter.Recorded(outcomes)
 		if p.release(jobs); len(jobs) < limit.Items/4 {
 			p.rest()
 		}

@@ -42,6 +42,14 @@ func termOf(field, value string) term {
 	return term(digest.Sum64())
 }
 
+// anyValue is the field of all that one search box finds: ids and the values of properties.
+const anyValue = "value"
+
+func valueTerm(value string) term {
+	stored, _ := text(value).(string)
+	return termOf(anyValue, stored)
+}
+
 func (t term) cell() int { return int(t % cells) }
 
 // bits are what the term sets in its cell. Stored filters depend on this never changing.

@@ -7,8 +7,8 @@ import (
 )
 
 var resourcesTable = table{
-	name: "resources", columns: []string{"section", "name", "definition", "sealed"},
-	onConflict: `ON CONFLICT (section, name) DO UPDATE SET definition = excluded.definition, sealed = excluded.sealed`,
+	name: "resources", columns: []string{"section", "name", "definition", "sealed", "file"},
+	onConflict: `ON CONFLICT (section, name) DO UPDATE SET definition = excluded.definition, sealed = excluded.sealed, file = excluded.file`,
 }
 
 // LoadResources implements catalog.Store.
@@ -18,8 +18,8 @@ func (s *Store) LoadResources(ctx context.Context) (resources []catalog.StoredRe
 			return err
 		}
 		var one catalog.StoredResource
-		return scanEach(r, `SELECT section, name, definition, sealed FROM resources`, nil,
-			[]any{&one.Section, &one.Name, &one.Definition, &one.Sealed}, func() { resources = append(resources, one) })
+		return scanEach(r, `SELECT section, name, definition, sealed, file FROM resources`, nil,
+			[]any{&one.Section, &one.Name, &one.Definition, &one.Sealed, intoText(&one.File)}, func() { resources = append(resources, one) })
 	})
 	return resources, revision, err
 }
@@ -51,7 +51,7 @@ func (s *Store) SaveResources(ctx context.Context, revision int64, put, remove [
 		}
 		var values []any
 		for _, resource := range put {
-			values = append(values, resource.Section, resource.Name, string(resource.Definition), resource.Sealed)
+			values = append(values, resource.Section, resource.Name, string(resource.Definition), resource.Sealed, text(resource.File))
 		}
 		return w.insert(resourcesTable, values)
 	})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -88,11 +89,15 @@ func (s *Store) selecting(on shelf, f exchange.Filter) *selection {
 		for _, value := range values {
 			encoded := encodeProperties(exchange.Properties{name: {value}})
 			q.where(s.db.contains("d.properties"), encoded)
-			q.terms = append(q.terms, termOf("property", strings.Trim(encoded, "&")))
+			q.terms = append(q.terms, valueTerm(value))
 		}
 	}
-	q.equal("d.message_id", "message", f.MessageID)
-	q.equal("d.correlation_id", "correlation", f.CorrelationID)
+	q.equal("d.message_id", anyValue, f.MessageID)
+	q.equal("d.correlation_id", anyValue, f.CorrelationID)
+	if stored, given := text(f.Text).(string); given {
+		q.where("(d.message_id = ? OR d.correlation_id = ? OR "+s.db.contains("d.properties")+")", stored, stored, "="+url.QueryEscape(f.Text)+"&")
+		q.terms = append(q.terms, valueTerm(f.Text))
+	}
 	q.equal("x.partner", "partner", f.Partner)
 	q.equal("x.gateway", "gateway", f.Gateway)
 	q.equal("x.subscription", "subscription", f.Subscription)
@@ -125,6 +130,9 @@ func (s *Store) narrowByID(q *selection, f exchange.Filter) {
 	if !f.ID.IsZero() {
 		q.where("x.id = ?", s.numberOf(f.ID))
 	}
+	if !f.NotID.IsZero() {
+		q.where("x.id <> ?", s.numberOf(f.NotID))
+	}
 	if !f.Document.IsZero() {
 		q.where(document+" = ?", s.numberOf(f.Document))
 	}
@@ -152,6 +160,16 @@ func (s *Store) eachSelection(r reader, f exchange.Filter, before exchange.ID, v
 	if id, err := exchange.ParseID(f.MessageID); err == nil && id.Installation == s.installation && f.Kind != exchange.KindDocument {
 		f.Kind, f.MessageID, f.SentAs = exchange.KindDelivery, "", id
 		filters = append(filters, f)
+	}
+	if id, err := exchange.ParseID(f.Text); err == nil && id.Installation == s.installation {
+		// One of our own ids: that of an exchange, which the attempts of its chain also went out under.
+		byID, sent := filters[0], filters[0]
+		byID.Text, byID.ID = "", id
+		sent.Text, sent.SentAs, sent.NotID = "", id, id
+		if filters = append(filters, byID); sent.Kind != exchange.KindDocument {
+			sent.Kind = exchange.KindDelivery
+			filters = append(filters, sent)
+		}
 	}
 	known := map[string][]span{}
 	for _, f := range filters {

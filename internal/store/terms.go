@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"database/sql"
+	"net/url"
 	"slices"
 	"strings"
 )
@@ -68,9 +69,11 @@ func (t *termSource) readDocuments(where string, args []any, found func(indexed)
 		const shared = 2 // type and source
 		ofNames := t.termsOfNames(names)
 		terms := append(make([]term, 0, 8), ofNames[:shared]...)
-		terms = append(terms, termOf("message", messageID.String), termOf("correlation", correlationID.String))
+		terms = append(terms, termOf(anyValue, messageID.String), termOf(anyValue, correlationID.String))
 		for property := range strings.SplitSeq(strings.Trim(properties.String, "&"), "&") {
-			terms = append(terms, termOf("property", property))
+			_, encoded, _ := strings.Cut(property, "=")
+			value, _ := url.QueryUnescape(encoded)
+			terms = append(terms, valueTerm(value))
 		}
 		t.documents[id] = terms
 		found(indexed{id, id, ofNames[shared:]})

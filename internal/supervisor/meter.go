@@ -72,11 +72,7 @@ func (m *meter) stored(items []*intake.Item) (toLog *exchange.Arrival) {
 		if item.Key != nil && item.Key.Kind == exchange.BodyKey {
 			m.status.WithoutKey++
 		}
-		judged := []*exchange.Arrival{&item.Arrival}
-		if item.Verdict.Fate == exchange.Stored {
-			judged = item.Routed()
-		}
-		for _, arrival := range judged {
+		for _, arrival := range item.Judged() {
 			switch arrival.Verdict.Fate {
 			case exchange.Duplicate:
 				m.status.Duplicates++

@@ -25,7 +25,7 @@ var Delivery = adapter.Delivery{
 
 // Settings are a delivery's.
 type Settings struct {
-	URL             expr.Template            `json:"url" required:"true" secret:"url" doc:"Where to send. Values interpolated in the path and query are percent-encoded."`
+	URL             expr.Template            `json:"url" label:"true" required:"true" secret:"url" doc:"Where to send. Values interpolated in the path and query are percent-encoded."`
 	Method          string                   `json:"method" default:"POST" enum:"POST,PUT,PATCH,DELETE,GET" doc:"GET sends no body."`
 	Headers         map[string]expr.Template `json:"headers" secret:"true" doc:"Headers to send. No others are passed on."`
 	Timeout         spec.Duration            `json:"timeout" default:"30s" min:"10ms" max:"10m" doc:"How long one request may take in all."`

@@ -68,8 +68,8 @@ type Binding struct {
 
 // PublishSettings are a delivery's.
 type PublishSettings struct {
-	Exchange   expr.Template            `json:"exchange" doc:"The exchange. Left out, the default one, where the routing key is a queue's name."`
-	RoutingKey expr.Template            `json:"routingKey" doc:"The routing key."`
+	Exchange   expr.Template            `json:"exchange" label:"true" doc:"The exchange. Left out, the default one, where the routing key is a queue's name."`
+	RoutingKey expr.Template            `json:"routingKey" label:"true" doc:"The routing key."`
 	Headers    map[string]expr.Template `json:"headers" secret:"true" doc:"Headers to add to the producer's."`
 	Timeout    spec.Duration            `json:"timeout" default:"30s" min:"100ms" max:"10m" doc:"How long to wait for a confirm, unless the broker has said that it is blocked."`
 }

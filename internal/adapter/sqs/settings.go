@@ -56,7 +56,7 @@ type QueueSettings struct {
 
 // SendSettings are a delivery's.
 type SendSettings struct {
-	QueueURL   expr.Template            `json:"queueUrl" required:"true" doc:"The queue's full URL."`
+	QueueURL   expr.Template            `json:"queueUrl" label:"true" required:"true" doc:"The queue's full URL."`
 	GroupID    expr.Template            `json:"groupId" doc:"The message group. A FIFO queue needs one."`
 	Delay      spec.Duration            `json:"delay" max:"15m" doc:"How long a message stays hidden at first. Not for FIFO queues."`
 	Attributes map[string]expr.Template `json:"attributes" secret:"true" doc:"Attributes to add before the producer's headers."`

@@ -13,6 +13,7 @@ CREATE TABLE resources (
     section    TEXT NOT NULL,
     name       TEXT NOT NULL,
     definition TEXT NOT NULL, -- JSON, secrets hidden
+    file       TEXT,          -- the file that it was last written from, if any
     sealed     BYTEA,         -- the whole definition, encrypted, if it has secrets
     PRIMARY KEY (section, name)
 );
@@ -171,6 +172,16 @@ CREATE TABLE parked (
     envelope       TEXT,
     size           BIGINT NOT NULL,
     body           BYTEA NOT NULL
+);
+
+-- Each run's counts for spans of time, as JSON. See package traffic.
+CREATE TABLE traffic (
+    step    BIGINT NOT NULL,
+    start   BIGINT NOT NULL,
+    run     BIGINT NOT NULL,
+    totals  TEXT NOT NULL,
+    by_name TEXT NOT NULL,
+    PRIMARY KEY (step, start, run)
 );
 
 CREATE TABLE disabled_nodes (
