@@ -72,7 +72,7 @@ func TestIndexNarrowsASearchAndShrinksWithRetention(t *testing.T) {
 			require.NoError(t, err)
 		}
 		require.NoError(t, s.db.read(ctx, func(r reader) (err error) {
-			spans, err = spansWith(r, []term{termOf("correlation", value)})
+			spans, err = spansWith(r, []term{valueTerm(value)})
 			return err
 		}))
 		return spans
