@@ -49,7 +49,7 @@ func termReads(t *gojq.Term, used *format.Fields) *format.Fields {
 			used = used.InEach()
 		case !suffixes[i].Optional:
 			index := suffixes[i].Index
-			if index.Str != nil || index.IsSlice || !isConstant(index.Start) {
+			if index.Str != nil || index.IsSlice || !isFixedIndex(index.Start) {
 				return format.Everything
 			}
 			used = format.Everything
@@ -75,6 +75,16 @@ func termReads(t *gojq.Term, used *format.Fields) *format.Fields {
 	default:
 		return format.Everything
 	}
+}
+
+// isFixedIndex is false for ["\(.key)"], whose key is read from the term's input.
+func isFixedIndex(index *gojq.Query) bool {
+	t := index.Term
+	if t != nil && t.Type == gojq.TermTypeUnary {
+		t = t.Unary.Term
+	}
+	_, ok := constantOf(t)
+	return ok
 }
 
 func objectReads(object *gojq.Object) *format.Fields {

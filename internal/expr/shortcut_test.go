@@ -9,6 +9,7 @@ import (
 	"bitween/internal/format"
 
 	"github.com/itchyny/gojq"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 )
@@ -47,7 +48,7 @@ func expressions(forms ...string) *rapid.Generator[string] {
 // The machine on the whole document is the standard for shortcuts, and for decoding only what is read.
 func TestShortcutsAndPickingChangeNoResult(t *testing.T) {
 	sources := expressions(`(_ == _)`, `(_ != _)`, `(_ < _)`, `(_ and _)`, `(_ or _)`, `{a, "b": (_)}`, `{"c", k: (_), k: (_)}`, `[.a[] | _]`, `[.[] | _]`, `(_ | _)`, `(_, _)`, `(_ // _)`,
-		`(_ + _)`, `select(_)`, `map(_)`, `(_).a`, `(_)[]?`, `if _ then _ end`, `if _ then _ elif _ then _ else _ end`, `(_ as $x | [$x, _])`, `"\(_)"`, `(_ | length)`, `.[_]`, `(.a = _)`, `{(_): 1}`)
+		`(_ + _)`, `select(_)`, `map(_)`, `(_).a`, `(_)[]?`, `if _ then _ end`, `if _ then _ elif _ then _ else _ end`, `(_ as $x | [$x, _])`, `"\(_)"`, `(_ | length)`, `.[_]`, `.a["\(_)"]`, `(.a = _)`, `{(_): 1}`)
 	rapid.Check(t, func(t *rapid.T) {
 		for range 30 {
 			e, err := Compile(sources.Draw(t, "source"))
@@ -60,6 +61,22 @@ func TestShortcutsAndPickingChangeNoResult(t *testing.T) {
 			require.Equal(t, asJSON(want), asJSON(got))
 		}
 	})
+}
+
+func TestOddSyntaxSeesTheWholeDocument(t *testing.T) {
+	const body = `{"a":{"x":1,"b":[2,3]},"k":"x","n":1,"l":[{"x":4},{"x":5}],"s":"\ud800"}`
+	for _, source := range []string{
+		`.a["\(.k)"]`, `.a."\(.k)"`, `.a[.k]`, `.a["x"]`, `.a."b"[-1]`, `.l[.n:]`, `.l[-.n]`, `.l[]["\(.k)"]?`, `$headers["\(.k)"]`, `{"x":7}["\(.k)"]`,
+		`.k as $x | {$x}`, `{"\(.k)"}`, `@base64 "\(.k)"`, `[..]`, `try .k.x catch .`, `reduce .l[] as $i (.n; . + $i.x)`, `.l as [$v] ?// $v | $v`,
+		`-.n`, `if .n == 2 then 1 end`, `(.l[] | select(.x == 4)).x = .n`, `path(.l[] | select(.x == 5))`, `.l |= map(.x)`, `(.z // .a).x`, `.s`,
+	} {
+		e, err := Compile(source)
+		require.NoError(t, err, source)
+		got, gotErr := e.All(scopeOf(body), 20)
+		e.shortcut, e.need = nil, &need{fields: format.Everything}
+		want, wantErr := e.All(scopeOf(body), 20)
+		assert.Equal(t, fmt.Sprint(asJSON(want), wantErr), fmt.Sprint(asJSON(got), gotErr), source)
+	}
 }
 
 func TestADecoderLearnsWhatIsRead(t *testing.T) {
