@@ -58,7 +58,11 @@ func (s *Sieve) Add(number int, condition *Expr) {
 	names := fieldNames(condition.equality.path.Term)
 	i := slices.IndexFunc(s.fields, func(f *sievedField) bool { return slices.Equal(f.names, names) })
 	if i < 0 {
-		reading, _ := Compile(fmt.Sprint(condition.equality.path)) // part of what has compiled
+		reading, err := Compile(fmt.Sprint(condition.equality.path))
+		if err != nil {
+			s.Add(number, nil)
+			return
+		}
 		i, s.fields = len(s.fields), append(s.fields, &sievedField{names: names, reading: reading, byValue: map[any][]int{}})
 	}
 	field := s.fields[i]
