@@ -24,10 +24,10 @@ type retryInput struct {
 }
 
 func (s *Server) registerActions(routes huma.API) {
-	retry := withStatus(call("POST /exchanges/{id}/retry", "retry-exchange", "Try a delivery again now, or route a document again. A body replaces the input"), http.StatusAccepted)
+	retry := withStatus(s.action("POST /exchanges/{id}/retry", "retry-exchange", "Try a delivery again now, or route a document again. A body replaces the input"), http.StatusAccepted)
 	handle(routes, mayTake(retry, "*/*", rawBytes), s.retry)
-	handle(routes, withStatus(call("POST /exchanges/{id}/replay", "replay-exchange", "Do again what has succeeded, under a new message id"), http.StatusAccepted), s.replay)
-	handle(routes, call("POST /exchanges/{id}/cancel", "cancel-exchange", "Call off a pending delivery"), func(ctx context.Context, in *ByID) (Exchange, error) {
+	handle(routes, withStatus(s.action("POST /exchanges/{id}/replay", "replay-exchange", "Do again what has succeeded, under a new message id"), http.StatusAccepted), s.replay)
+	handle(routes, s.action("POST /exchanges/{id}/cancel", "cancel-exchange", "Call off a pending delivery"), func(ctx context.Context, in *ByID) (Exchange, error) {
 		if _, err := s.find(ctx, in); err != nil {
 			return Exchange{}, err
 		}
@@ -39,7 +39,7 @@ func (s *Server) registerActions(routes huma.API) {
 		count, err := s.Store.CountAttention(ctx)
 		return Count{count}, err
 	})
-	handleRaw(routes, call("POST /attention/{id}/dismiss", "dismiss", "Take an exchange or a parked message off the list"), func(ctx context.Context, in *ByID) (*struct{}, error) {
+	handleRaw(routes, s.action("POST /attention/{id}/dismiss", "dismiss", "Take an exchange or a parked message off the list"), func(ctx context.Context, in *ByID) (*struct{}, error) {
 		if err := s.Store.Dismiss(ctx, in.id()); err != nil {
 			return nil, fmt.Errorf("%s, among what needs attention: %w", in.ID, err)
 		}
@@ -52,6 +52,7 @@ func (s *Server) afterAction(ctx context.Context, on *ByID, made exchange.ID, er
 	if err != nil {
 		return Exchange{}, fmt.Errorf("exchange %s: %w", on.ID, err)
 	}
+	auditDetail(ctx, "exchange", made.String())
 	return s.getExchange(ctx, &ByID{made.String()})
 }
 
@@ -66,6 +67,7 @@ func (s *Server) retry(ctx context.Context, in *retryInput) (Exchange, error) {
 	}
 	var edited *exchange.File
 	if len(body) > 0 {
+		auditDetail(ctx, "edited", true)
 		edited = &exchange.File{ContentType: withCharsetOf(in.request.Header.Get("Content-Type"), record.Document.ContentType), Body: body}
 	}
 	if record.Delivery == nil {

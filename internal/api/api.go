@@ -25,7 +25,7 @@ import (
 	"bitween/internal/traffic"
 )
 
-// Prefix starts every path that needs a token.
+// Prefix starts every path that needs a token or a login.
 const Prefix = "/api/v1"
 
 // Server is the running hub, as the API sees it.
@@ -38,27 +38,34 @@ type Server struct {
 	Pipeline *pipeline.Pipeline
 	Outlets  *supervisor.Outlets
 	Member   *cluster.Member
+	Login    LoginOptions
 	Traffic  *traffic.History
 
 	// limiters has a rate limiter for each API gateway and partner.
 	limiters    sync.Map
 	partnerKeys auth.Recent[string]
+
+	tokens, sessions auth.Recent[*auth.Caller]
+	throttle         *auth.Throttle
+	origins          http.CrossOriginProtection
 }
 
 // Handler serves the API.
 func (s *Server) Handler() http.Handler {
+	s.throttle = auth.NewThrottle()
 	mux := http.NewServeMux()
 	config := huma.DefaultConfig("Bitween", "1")
 	// The docs page would load scripts from elsewhere, and the hooks add a $schema field to every reply.
 	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
 	// A misspelt filter must not quietly match everything.
 	config.RejectUnknownQueryParameters = true
-	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}, "session": {Type: "apiKey", In: "cookie", Name: sessionCookie}}
 	config.Security = []map[string][]string{{"token": {}}}
 	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[catalog.Delay](), reflect.TypeFor[any]())
 	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[schema.Schema](), reflect.TypeFor[any]())
 	root := humago.New(mux, config)
 	routes := huma.NewGroup(root, Prefix)
+	enforceRoles(routes)
 
 	s.registerResources(routes)
 	s.registerConfiguration(routes)
@@ -74,6 +81,10 @@ func (s *Server) Handler() http.Handler {
 	s.registerJobs(routes)
 	s.registerSubscriptions(routes)
 	s.registerPartnerKeys(routes)
+	s.registerAccounts(routes)
+	s.registerTokens(routes)
+	s.registerAudit(routes)
+	s.registerLogin(huma.NewGroup(root, loginPrefix))
 	s.registerPartnerCalls(huma.NewGroup(root, PartnerPrefix))
 
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
@@ -87,19 +98,21 @@ func (s *Server) Handler() http.Handler {
 func (s *Server) guard(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
-		if strings.HasPrefix(r.URL.Path, Prefix) && !s.Admin.Admits(r.Header.Get("Authorization")) {
-			refuse(w, "the token is missing or wrong; send it as Authorization: Bearer TOKEN")
-			return
-		}
 		for name, values := range r.URL.Query() {
 			if len(values) > 1 && name != "property" {
 				writeProblem(w, http.StatusUnprocessableEntity, name+": can be given only once")
 				return
 			}
 		}
-		if strings.HasPrefix(r.URL.Path, PartnerPrefix) {
+		switch path := r.URL.Path; {
+		case strings.HasPrefix(path, Prefix):
+			s.asCaller(next, w, r)
+		case strings.HasPrefix(path, PartnerPrefix):
 			s.asPartner(next, w, r)
-		} else {
+		case strings.HasPrefix(path, loginPrefix):
+			w.Header().Set("Cache-Control", "no-store")
+			s.sameOrigin(next, w, r)
+		default:
 			next.ServeHTTP(w, r)
 		}
 	})

@@ -11,6 +11,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"bitween/internal/auth"
 	"bitween/internal/exchange"
 )
 
@@ -51,15 +52,15 @@ type startJobInput struct {
 }
 
 func (s *Server) registerJobs(routes huma.API) {
-	handle(routes, withStatus(call("POST /jobs", "count-job", "Count what a bulk action would touch; it starts only when told to"), http.StatusCreated), s.countJob)
+	handle(routes, withStatus(needs(auth.Operator, call("POST /jobs", "count-job", "Count what a bulk action would touch; it starts only when told to")), http.StatusCreated), s.countJob)
 	handle(routes, call("GET /jobs", "list-jobs", "List bulk jobs, newest first"), func(ctx context.Context, in *Paging) (List[Job], error) {
 		return pageOf(ctx, in, s.Store.ListJobs, showJob, func(j *exchange.Job) exchange.ID { return j.ID })
 	})
 	handle(routes, call("GET /jobs/{id}", "get-job", "A job's progress"), func(ctx context.Context, in *ByID) (Job, error) { return s.job(ctx, in.id(), nil) })
-	handle(routes, call("POST /jobs/{id}/start", "start-job", "Start a job, or a trial of it"), func(ctx context.Context, in *startJobInput) (Job, error) {
+	handle(routes, s.action("POST /jobs/{id}/start", "start-job", "Start a job, or a trial of it"), func(ctx context.Context, in *startJobInput) (Job, error) {
 		return s.job(ctx, in.id(), s.Store.AllowJob(ctx, in.id(), cmp.Or(in.Trial, math.MaxInt32)))
 	})
-	handle(routes, call("POST /jobs/{id}/cancel", "cancel-job", "Stop a job for good"), func(ctx context.Context, in *ByID) (Job, error) {
+	handle(routes, s.action("POST /jobs/{id}/cancel", "cancel-job", "Stop a job for good"), func(ctx context.Context, in *ByID) (Job, error) {
 		return s.job(ctx, in.id(), s.Store.CancelJob(ctx, in.id()))
 	})
 }
@@ -84,5 +85,8 @@ func (s *Server) job(ctx context.Context, id exchange.ID, changeErr error) (Job,
 	if err = cmp.Or(err, changeErr); err != nil {
 		return Job{}, fmt.Errorf("job %s: %w", id, err)
 	}
+	auditDetail(ctx, "action", job.Action)
+	auditDetail(ctx, "query", job.Description)
+	auditDetail(ctx, "count", job.Allowed)
 	return showJob(&job), nil
 }

@@ -31,7 +31,7 @@ func (s *Server) registerNodes(routes huma.API) {
 		return List[Node]{Items: nodes}, err
 	})
 	for verb, enabled := range map[string]bool{"enable": true, "disable": false} {
-		handle(routes, call("POST /nodes/{name}/"+verb, verb+"-node", "Let a node consume and deliver, or drain it"), func(ctx context.Context, in *ByName) (Node, error) {
+		handle(routes, s.action("POST /nodes/{name}/"+verb, verb+"-node", "Let a node consume and deliver, or drain it"), func(ctx context.Context, in *ByName) (Node, error) {
 			nodes, err := s.nodes(ctx)
 			found := slices.IndexFunc(nodes, func(node Node) bool { return node.Name == in.Name })
 			if err != nil || found < 0 {

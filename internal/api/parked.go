@@ -24,8 +24,8 @@ func (s *Server) registerParked(routes huma.API) {
 		parked, err := s.findParked(ctx, in)
 		return download(parked.Body), err
 	})
-	handle(routes, withStatus(call("POST /parked/{id}/send", "send-parked", "Send a parked message into a gateway"), http.StatusAccepted), s.sendParked)
-	handleRaw(routes, call("DELETE /parked/{id}", "delete-parked", "Delete a parked message for good"), func(ctx context.Context, in *ByID) (*struct{}, error) {
+	handle(routes, withStatus(s.action("POST /parked/{id}/send", "send-parked", "Send a parked message into a gateway"), http.StatusAccepted), s.sendParked)
+	handleRaw(routes, s.audited(call("DELETE /parked/{id}", "delete-parked", "Delete a parked message for good")), func(ctx context.Context, in *ByID) (*struct{}, error) {
 		return nil, aboutParked(in, s.Store.DeleteParked(ctx, in.id()))
 	})
 }

@@ -30,9 +30,9 @@ type revokeKeyInput struct {
 }
 
 func (s *Server) registerPartnerKeys(routes huma.API) {
-	handle(routes, withStatus(call("POST /partners/{name}/keys", "add-partner-key", "Make a key, which is shown once"), http.StatusCreated), s.addKey)
+	handle(routes, withStatus(s.audited(call("POST /partners/{name}/keys", "add-partner-key", "Make a key, which is shown once")), http.StatusCreated), s.addKey)
 	handle(routes, call("GET /partners/{name}/keys", "list-partner-keys", "List a partner's keys"), s.listKeys)
-	handleRaw(routes, call("DELETE /partners/{name}/keys/{id}", "revoke-partner-key", "Revoke a key"), func(ctx context.Context, in *revokeKeyInput) (*struct{}, error) {
+	handleRaw(routes, s.audited(call("DELETE /partners/{name}/keys/{id}", "revoke-partner-key", "Revoke a key")), func(ctx context.Context, in *revokeKeyInput) (*struct{}, error) {
 		if err := s.Store.RevokePartnerKey(ctx, in.Name, in.id()); err != nil {
 			return nil, fmt.Errorf("key %s: %w", in.ID, err)
 		}
@@ -48,6 +48,8 @@ func (s *Server) addKey(ctx context.Context, in *ByName) (shown PartnerKey, err 
 	key.ID, err = s.Store.AddPartnerKey(ctx, in.Name, key)
 	shown = showKey(&key)
 	shown.Key = secret
+	entry := auditEntryOf(ctx)
+	entry.Action, entry.Target = "create", entry.Target+"/keys/"+shown.ID
 	return shown, err
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"bitween/internal/auth"
 	"bitween/internal/catalog"
 )
 
@@ -61,7 +62,7 @@ func registerKind[R catalog.Resource](s *Server, routes huma.API, kind *catalog.
 	handleRaw(routes, call("DELETE"+one, "delete-"+id, "Delete one that nothing needs"), k.delete)
 	if kind.Pauses {
 		for verb, paused := range map[string]bool{"pause": true, "resume": false} {
-			handleRaw(routes, call("POST"+one+"/"+verb, verb+"-"+id, "Set paused, and nothing else"), func(ctx context.Context, in *ByName) (*resourceReply[R], error) {
+			handleRaw(routes, needs(auth.Operator, call("POST"+one+"/"+verb, verb+"-"+id, "Set paused, and nothing else")), func(ctx context.Context, in *ByName) (*resourceReply[R], error) {
 				if _, err := k.catalog.Apply(ctx, catalog.Edit{Pause: map[catalog.Ref]bool{{Kind: kind, Name: in.Name}: paused}}); err != nil {
 					return nil, err
 				}

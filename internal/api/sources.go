@@ -11,6 +11,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"bitween/internal/adapter"
+	"bitween/internal/auth"
 	"bitween/internal/catalog"
 	"bitween/internal/supervisor"
 )
@@ -51,8 +52,8 @@ type discoverInput struct {
 
 func (s *Server) registerSources(routes huma.API) {
 	unsaved := routes.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[catalog.DataSource](), true, "")
-	handle(routes, mayTake(call("POST /data-sources/{name}/test", "test-data-source", "Test a data source, as saved or as the body has it: the data source, or a whole configuration"), "application/json", unsaved), s.testSource)
-	handle(routes, call("GET /data-sources/{name}/discover", "discover-endpoints", "List a broker's endpoints"), s.discoverEndpoints)
+	handle(routes, mayTake(needs(auth.Operator, call("POST /data-sources/{name}/test", "test-data-source", "Test a data source, as saved or as the body has it: the data source, or a whole configuration")), "application/json", unsaved), s.testSource)
+	handle(routes, needs(auth.Operator, call("GET /data-sources/{name}/discover", "discover-endpoints", "List a broker's endpoints")), s.discoverEndpoints)
 	handle(routes, call("GET /data-sources/{name}/status", "get-data-source-status", "How a data source is doing"), s.sourceStatus)
 }
 
@@ -78,6 +79,11 @@ func (s *Server) testSource(ctx context.Context, in *testInput) (Tested, error) 
 	fields, err := in.readTree()
 	if err != nil && !errors.Is(err, errNoBody) {
 		return Tested{}, err
+	}
+	if len(fields) > 0 {
+		if err := requireRole(ctx, auth.Administrator, "testing a draft"); err != nil {
+			return Tested{}, err
+		}
 	}
 	return onNode[Tested](ctx, s, in.Node, probe{Source: in.Name, Unsaved: fields})
 }

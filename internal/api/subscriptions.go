@@ -7,6 +7,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"bitween/internal/auth"
 	"bitween/internal/catalog"
 	"bitween/internal/cluster"
 	"bitween/internal/exchange"
@@ -46,7 +47,7 @@ type previewInput struct {
 
 func (s *Server) registerSubscriptions(routes huma.API) {
 	handle(routes, call("GET /subscriptions/{name}/status", "get-subscription-status", "How a subscription is doing"), s.subscriptionStatus)
-	handle(routes, call("POST /retry-policies/{name}/preview", "preview-retry-policy", "What a policy does with a failure"), s.preview)
+	handle(routes, needs(auth.Viewer, call("POST /retry-policies/{name}/preview", "preview-retry-policy", "What a policy does with a failure")), s.preview)
 }
 
 func (s *Server) subscriptionStatus(ctx context.Context, in *ByName) (status SubscriptionStatus, err error) {

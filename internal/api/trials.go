@@ -9,6 +9,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"bitween/internal/auth"
 	"bitween/internal/catalog"
 	"bitween/internal/exchange"
 	"bitween/internal/spec"
@@ -27,7 +28,7 @@ type Sample struct {
 
 func (s *Server) registerTrials(routes huma.API) {
 	sample := routes.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[Sample](), true, "")
-	handle(routes, taking(call("POST /try", "try", "Show what would become of a message, storing and delivering nothing"), "application/json", sample), s.try)
+	handle(routes, taking(needs(auth.Operator, call("POST /try", "try", "Show what would become of a message, storing and delivering nothing")), "application/json", sample), s.try)
 }
 
 func (s *Server) try(ctx context.Context, in *struct{ Upload }) (trial.Result, error) {
@@ -45,6 +46,9 @@ func (s *Server) try(ctx context.Context, in *struct{ Upload }) (trial.Result, e
 	}
 	plan := s.Catalog.Newest(ctx)
 	if sample.Configuration != nil {
+		if err := requireRole(ctx, auth.Administrator, "trying a draft"); err != nil {
+			return trial.Result{}, err
+		}
 		if plan, err = s.Catalog.Preview(catalog.Edit{Tree: sample.Configuration}); err != nil {
 			return trial.Result{}, err
 		}

@@ -18,13 +18,13 @@ type PartnerKey struct {
 // NewPartnerKey returns the key, to be shown once, and what is kept of it.
 func NewPartnerKey() (string, PartnerKey) {
 	key := "bp_" + strings.ToLower(rand.Text()+rand.Text())
-	return key, PartnerKey{Hint: key[len(key)-4:], Hash: hashOf(key)}
+	return key, PartnerKey{Hint: key[len(key)-4:], Hash: HashOf(key)}
 }
 
 // HashOfBearer is the hash of the token in an Authorization header, or nil.
 func HashOfBearer(authorization string) []byte {
 	if scheme, token, _ := strings.Cut(authorization, " "); strings.EqualFold(scheme, "Bearer") {
-		return hashOf(strings.TrimSpace(token))
+		return HashOf(strings.TrimSpace(token))
 	}
 	return nil
 }

@@ -24,22 +24,21 @@ type Admin struct {
 // store's applies; the first call makes it, and is the only one to return it.
 func NewAdmin(ctx context.Context, store Store, configured string) (admin Admin, generated string, err error) {
 	if configured = strings.TrimSpace(configured); configured != "" {
-		return Admin{hashOf(configured)}, "", nil
+		return Admin{HashOf(configured)}, "", nil
 	}
 	candidate := "bt_" + strings.ToLower(rand.Text())
-	stored, err := store.AdminTokenHash(ctx, hashOf(candidate))
-	if bytes.Equal(stored, hashOf(candidate)) {
+	stored, err := store.AdminTokenHash(ctx, HashOf(candidate))
+	if bytes.Equal(stored, HashOf(candidate)) {
 		generated = candidate
 	}
 	return Admin{stored}, generated, err
 }
 
-// Admits judges an Authorization header.
-func (a Admin) Admits(authorization string) bool {
-	return subtle.ConstantTimeCompare(HashOfBearer(authorization), a.hash) == 1
-}
+// Admits judges a token by its hash.
+func (a Admin) Admits(hash []byte) bool { return subtle.ConstantTimeCompare(hash, a.hash) == 1 }
 
-func hashOf(token string) []byte {
+// HashOf is all that is kept of a random secret.
+func HashOf(token string) []byte {
 	sum := sha256.Sum256([]byte(token))
 	return sum[:]
 }

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"bitween/internal/adapter"
+	"bitween/internal/audit"
 	"bitween/internal/secret"
 )
 
@@ -19,7 +20,7 @@ type Store interface {
 	// SaveResources writes all or nothing. It returns ErrStale unless the store
 	// is still at revision, so two edits that are each valid cannot add up to
 	// an invalid whole, such as two gateways on one endpoint.
-	SaveResources(ctx context.Context, revision int64, put, remove []StoredResource) error
+	SaveResources(ctx context.Context, revision int64, put, remove []StoredResource, trail ...audit.Entry) error
 	// CountOwed counts a subscription's attempts that have not finished.
 	CountOwed(ctx context.Context, subscription string) (int64, error)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"bitween/internal/audit"
 	"bitween/internal/spec"
 )
 
@@ -85,6 +86,7 @@ func (c *Catalog) tryApply(ctx context.Context, edit Edit) ([]Change, error) {
 	}
 	changes := []Change{}
 	var put, remove []StoredResource
+	var trail []audit.Entry
 	both := maps.Clone(before)
 	maps.Copy(both, plan.Config)
 	for _, ref := range both.Refs() {
@@ -104,12 +106,13 @@ func (c *Catalog) tryApply(ctx context.Context, edit Edit) ([]Change, error) {
 			remove = append(remove, StoredResource{Section: ref.Kind.Section, Name: ref.Name})
 		}
 		changes = append(changes, c.describe(ref, old, current))
+		trail = append(trail, c.auditEntry(edit, ref, old, current))
 	}
 	if edit.DryRun || len(put)+len(remove) == 0 {
 		return changes, nil
 	}
 	// A client that hangs up must not leave the store ahead of the Plan.
-	if err := c.store.SaveResources(context.WithoutCancel(ctx), c.revision, put, remove); err != nil {
+	if err := c.store.SaveResources(context.WithoutCancel(ctx), c.revision, put, remove, trail...); err != nil {
 		return nil, err
 	}
 	c.adopt(plan, c.revision+1)

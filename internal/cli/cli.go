@@ -28,6 +28,9 @@ type commands struct {
 	Policy       policyCommands       `cmd:"" help:"Try a retry policy."`
 	Partner      partnerCommands      `cmd:"" help:"Make and revoke partners' keys."`
 	Parked       parkedCommands       `cmd:"" help:"Deal with parked messages."`
+	Account      accountCommands      `cmd:"" help:"Manage accounts, and get back in."`
+	Token        tokenCommands        `cmd:"" help:"Make and revoke API tokens."`
+	Audit        auditCommand         `cmd:"" help:"List who changed what. --json adds before and after."`
 }
 
 // terminal is what a command runs in.

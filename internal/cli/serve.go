@@ -24,6 +24,7 @@ type serveCommand struct {
 	MaxBodySize spec.Size  `default:"16MiB" help:"The largest body that becomes a document."`
 	CPUProfile  string     `placeholder:"FILE" help:"Write a CPU profile of the whole run, for go tool pprof."`
 	LogLevel    slog.Level `default:"info" help:"debug, info, warn or error."`
+	loginFlags
 }
 
 const (
@@ -59,6 +60,12 @@ func (c *serveCommand) Run(t *terminal) (err error) {
 		ShowToken: func(token string) {
 			fmt.Fprintf(t.out, "This is the administrator's token. It is shown only once:\n\n  export BITWEEN_TOKEN=%s\n\n", token)
 		},
+		ShowLink: func(link string) {
+			fmt.Fprintf(t.out, "Open this within an hour to make the first account. It works once:\n\n  %s\n\n", link)
+		},
+	}
+	if options.Login, err = c.options(); err != nil {
+		return err
 	}
 	if options.Node == "" {
 		options.Node, _ = os.Hostname()

@@ -25,6 +25,9 @@ type Options struct {
 	Config *catalog.File
 	// ShowToken is given the administrator's token on the start that makes it.
 	ShowToken func(token string)
+	// ShowLink is given a link that makes the first account, on each start without one.
+	ShowLink func(link string)
+	Login    api.LoginOptions
 }
 
 // Run serves until ctx ends, then drains. If the other nodes give this one up
@@ -39,7 +42,10 @@ func Run(ctx context.Context, options Options) error {
 		return errors.Join(fmt.Errorf("%w; choose another address with --listen", err), current.store.Close())
 	}
 	defer listener.Close()
-	if err := current.start(ctx); err != nil {
+	if err = current.start(ctx); err == nil {
+		err = current.offerFirstLink(ctx, listener.Addr().(*net.TCPAddr))
+	}
+	if err != nil {
 		return errors.Join(err, current.stop())
 	}
 

@@ -85,7 +85,7 @@ func (r *run) loadCatalog(ctx context.Context) (err error) {
 		return nil
 	}
 	// A restart must not undo an operator's pause.
-	changes, err := r.catalog.Apply(ctx, catalog.Edit{Tree: r.options.Config.Tree, File: r.options.Config.Name(), KeepPauses: true})
+	changes, err := r.catalog.Apply(auth.As(ctx, auth.ConfigFile), catalog.Edit{Tree: r.options.Config.Tree, File: r.options.Config.Name(), KeepPauses: true})
 	if len(changes) > 0 {
 		slog.Info("applied the configuration file", "changes", len(changes))
 	}
@@ -115,7 +115,7 @@ func (r *run) start(ctx context.Context) error {
 	if generated != "" {
 		r.options.ShowToken(generated)
 	}
-	server.Admin, server.Member = admin, r.member
+	server.Admin, server.Member, server.Login = admin, r.member, r.options.Login
 	if err := r.member.Start(ctx); err != nil {
 		return err
 	}

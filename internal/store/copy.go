@@ -15,6 +15,7 @@ var copied = []table{
 	documentsTable, deliveriesTable, workTable, parkedTable, inputsTable, blocksTable, newTable("order_heads", "order_key, chain, tail"),
 	newTable("attention", "id, document, order_key, alerted"), newTable("partner_keys", "id, partner, hint, hash"),
 	newTable("jobs", jobColumns+", reached"), newTable("job_items", "job, exchange, is_document, result"),
+	newTable("accounts", accountColumns+", subject, by_claim"), newTable("sessions", "hash, account, expires_at"), tokensTable, auditTable,
 }
 
 // Progress is told how many rows are copied so far, and of how many.
@@ -63,7 +64,7 @@ func (s *Store) clearForCopy(w writer) error {
 	} else if used+others > 0 {
 		return errors.New("the destination is in use; copy into an empty database that no node is running on")
 	}
-	_, err := w.exec(`DELETE FROM installation; DELETE FROM runs; DELETE FROM leases`)
+	_, err := w.exec(`DELETE FROM installation; DELETE FROM runs; DELETE FROM leases; DELETE FROM setup_links`)
 	return err
 }
 

@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 
+	"bitween/internal/audit"
+	"bitween/internal/auth"
 	"bitween/internal/catalog"
 )
 
@@ -31,12 +33,15 @@ func (s *Store) Revision(ctx context.Context) (revision int64, err error) {
 }
 
 // SaveResources implements catalog.Store.
-func (s *Store) SaveResources(ctx context.Context, revision int64, put, remove []catalog.StoredResource) error {
+func (s *Store) SaveResources(ctx context.Context, revision int64, put, remove []catalog.StoredResource, trail ...audit.Entry) error {
 	return s.db.write(ctx, func(w writer) error {
 		if current, err := w.exec(`UPDATE installation SET config_revision = config_revision + 1 WHERE config_revision = ?`, revision); err != nil {
 			return err
 		} else if current == 0 {
 			return catalog.ErrStale
+		}
+		if err := s.audit(w, auth.CallerOf(ctx).Name, trail...); err != nil {
+			return err
 		}
 		for _, resource := range remove {
 			if _, err := w.exec(`DELETE FROM resources WHERE section = ? AND name = ?`, resource.Section, resource.Name); err != nil {

@@ -213,3 +213,43 @@ CREATE TABLE errands (
     request BYTEA NOT NULL, -- encrypted
     reply   BYTEA
 );
+
+CREATE TABLE accounts (
+    name          TEXT PRIMARY KEY,
+    role          TEXT NOT NULL,
+    password_hash TEXT,        -- NULL for OpenID Connect
+    subject       TEXT UNIQUE, -- who it is at the provider, from its first login
+    by_claim      BIGINT NOT NULL DEFAULT 0, -- the provider, not an administrator, gives it its role
+    created_at    BIGINT NOT NULL,
+    last_login_at BIGINT
+);
+
+CREATE TABLE sessions (
+    hash       BYTEA PRIMARY KEY,
+    account    TEXT NOT NULL,
+    expires_at BIGINT NOT NULL
+);
+
+CREATE TABLE setup_links (
+    hash       BYTEA PRIMARY KEY,
+    account    TEXT, -- NULL for the first account, whatever its name
+    expires_at BIGINT NOT NULL
+);
+
+CREATE TABLE tokens (
+    id         BIGINT PRIMARY KEY,
+    name       TEXT NOT NULL,
+    role       TEXT NOT NULL,
+    created_by TEXT NOT NULL,
+    expires_at BIGINT NOT NULL,
+    hash       BYTEA NOT NULL UNIQUE
+);
+
+CREATE TABLE audit (
+    id          BIGINT PRIMARY KEY,
+    actor       TEXT,
+    action      TEXT NOT NULL,
+    target      TEXT NOT NULL,
+    text_before TEXT,
+    text_after  TEXT
+);
