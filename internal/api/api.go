@@ -87,6 +87,7 @@ func (s *Server) Handler() http.Handler {
 	s.registerLogin(huma.NewGroup(root, loginPrefix))
 	s.registerPartnerCalls(huma.NewGroup(root, PartnerPrefix))
 
+	s.registerOIDC(mux)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", s.ready)
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {

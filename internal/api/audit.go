@@ -20,7 +20,7 @@ import (
 type AuditEntry struct {
 	ID     string    `json:"id"`
 	At     time.Time `json:"at"`
-	Actor  string    `json:"actor" doc:"An account's name, token:NAME, or serve:config."`
+	Actor  string    `json:"actor" doc:"An account's name, token:NAME, serve:config or oidc:claims."`
 	Action string    `json:"action"`
 	Target string    `json:"target" doc:"Its path in this API, such as data-sources/shop."`
 	Before string    `json:"before,omitempty" doc:"YAML, without secrets."`

@@ -29,6 +29,8 @@ type LoginOptions struct {
 	PublicURL string
 	// BehindProxy trusts the last address in X-Forwarded-For.
 	BehindProxy bool
+	// OIDC is nil without a provider.
+	OIDC *auth.OIDC
 }
 
 // Session is who is logged in, and how one can.
@@ -75,7 +77,7 @@ func (s *Server) registerLogin(routes *huma.Group) {
 }
 
 func (s *Server) showSession(name string, role auth.Role) Session {
-	session := Session{}
+	session := Session{OIDC: s.Login.OIDC != nil}
 	if name != "" {
 		session.Account = &SessionAccount{name, role}
 	}

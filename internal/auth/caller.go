@@ -38,6 +38,9 @@ var (
 	ConfigFile = &Caller{Name: "serve:config", Role: Administrator}
 )
 
+// Provider is who, in the audit trail, gives and takes a role by a claim.
+const Provider = "oidc:claims"
+
 type callerKey struct{}
 
 // As makes caller the one who does what is done with the context.

@@ -108,6 +108,10 @@ func (s *Store) putAccount(w writer, by auth.Caller, action string, a auth.Accou
 	}
 	if a.PasswordHash != "" {
 		entry.After += "# a new password\n"
+		// It is then the only way in, which matters when the provider is why an account is recovered.
+		if _, err := w.exec(`UPDATE accounts SET subject = NULL WHERE name = ?`, a.Name); err != nil {
+			return err
+		}
 		if _, err := w.exec(`DELETE FROM sessions WHERE account = ? AND hash <> ?`, a.Name, blob(by.Session)); err != nil {
 			return err
 		}
@@ -125,13 +129,17 @@ func (s *Store) DeleteAccount(ctx context.Context, name string) error {
 		if err := checkNotLastAdministrator(w, old); err != nil {
 			return err
 		}
-		for _, from := range []string{"accounts WHERE name", "sessions WHERE account", "setup_links WHERE account"} {
-			if _, err := w.exec(`DELETE FROM `+from+` = ?`, name); err != nil {
-				return err
-			}
-		}
-		return s.audit(w, auth.CallerOf(ctx).Name, accountEntry(name, old.Role, ""))
+		return s.deleteAccount(w, auth.CallerOf(ctx).Name, old)
 	})
+}
+
+func (s *Store) deleteAccount(w writer, actor string, a auth.Account) error {
+	for _, from := range []string{"accounts WHERE name", "sessions WHERE account", "setup_links WHERE account"} {
+		if _, err := w.exec(`DELETE FROM `+from+` = ?`, a.Name); err != nil {
+			return err
+		}
+	}
+	return s.audit(w, actor, accountEntry(a.Name, a.Role, ""))
 }
 
 func checkNotLastAdministrator(r reader, a auth.Account) error {
