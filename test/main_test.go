@@ -43,7 +43,13 @@ func TestMain(m *testing.M) {
 func startHub(t *testing.T, config string, args ...string) *rig.Hub {
 	t.Helper()
 	hub := newHub(t, config)
-	if hub.Args = append(hub.Args, args...); postgresURL != "" {
+	hub.Args = append(hub.Args, args...)
+	return startOnStore(t, hub)
+}
+
+func startOnStore(t *testing.T, hub *rig.Hub) *rig.Hub {
+	t.Helper()
+	if postgresURL != "" {
 		hub.OnPostgres(rig.NewDatabase(t, postgresURL), "only")
 	}
 	return hub.Start()

@@ -56,7 +56,7 @@ func (c *client) do(t *terminal, r request) ([]byte, error) {
 		return body, err
 	}
 	if response.StatusCode == http.StatusUnauthorized {
-		return nil, errors.New("the token is missing or wrong; set BITWEEN_TOKEN to the one that the first start showed, or to the hub's BITWEEN_ADMIN_TOKEN")
+		return nil, errors.New("the token is missing or wrong, or has expired; set BITWEEN_TOKEN to an API token, the one that the first start showed, or the hub's BITWEEN_ADMIN_TOKEN")
 	}
 	var problem huma.ErrorModel
 	_ = json.Unmarshal(body, &problem) // a proxy's answer may be anything
