@@ -266,6 +266,7 @@ func TestAccountChangesReachEveryNode(t *testing.T) {
 	expireAll(t, hub, "tokens")
 	rig.Await(t, "the expired token", 401, func() int { return status(expired) })
 	require.Equal(t, 422, hub.Call("POST /tokens", strings.Replace(asked, "1d", "0s", 1)).Status)
+	require.Equal(t, 422, hub.Call("POST /tokens", strings.Replace(asked, "ci", "admin", 1)).Status)
 }
 
 func TestAccountLoginsAreGuarded(t *testing.T) {

@@ -54,6 +54,9 @@ func (s *Server) createToken(ctx context.Context, in *struct{ Body NewToken }) (
 	if err := life.UnmarshalText([]byte(in.Body.ExpiresIn)); err != nil || life <= 0 || time.Duration(life) > longestLife {
 		return Token{}, invalid("expiresIn", "must be a time such as 12h or 90d, up to 3650d")
 	}
+	if "token:"+in.Body.Name == auth.AdminToken.Name {
+		return Token{}, invalid("name", "is what the audit trail calls the hub's own token; choose another")
+	}
 	secret, token := auth.NewToken(in.Body.Name, in.Body.Role, time.Duration(life))
 	err := s.Store.AddToken(ctx, &token)
 	shown := showToken(&token)
