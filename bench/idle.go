@@ -12,11 +12,11 @@ func timeIdle(b *bench) {
 	const gateways, watched = 200, 30 * time.Second
 	b.onBothStores(func(b *bench, store string) {
 		j, broker := b.newJob(true)
-		config := j.config() + "---\nbusGateways:\n"
+		config := []byte(j.config() + "---\nbusGateways:\n")
 		for i := 1; i < gateways; i++ {
-			config += fmt.Sprintf("  - {name: idle%d, informationType: order, dataSource: shop, endpoint: %s, routes: [{subscription: out0}]}\n", i, broker.Queue("bench-idle", nil))
+			config = fmt.Appendf(config, "  - {name: idle%d, informationType: order, dataSource: shop, endpoint: %s, routes: [{subscription: out0}]}\n", i, broker.Queue("bench-idle", nil))
 		}
-		hub := b.newHub(store, config).Start()
+		hub := b.newHub(store, string(config)).Start()
 		hub.AwaitState("shop", supervisor.Connected)
 		time.Sleep(5 * time.Second)
 		before := hub.CPUSoFar()

@@ -72,9 +72,9 @@ func randomOrder(number int) amqp.Publishing {
 }
 
 func randomPriceList(number int) amqp.Publishing {
-	list := "sku;currency;net;validFrom\n"
+	list := []byte("sku;currency;net;validFrom\n")
 	for row := range 25 {
-		list += fmt.Sprintf("%05d;EUR;%d.50;01.02.2027\n", 25*number+row, 2+rand.N(40))
+		list = fmt.Appendf(list, "%05d;EUR;%d.50;01.02.2027\n", 25*number+row, 2+rand.N(40))
 	}
-	return amqp.Publishing{MessageId: fmt.Sprint("prices-", number), ContentType: "text/csv", Body: []byte(list)}
+	return amqp.Publishing{MessageId: fmt.Sprint("prices-", number), ContentType: "text/csv", Body: list}
 }

@@ -1,6 +1,8 @@
 package expr
 
 import (
+	"slices"
+
 	"github.com/itchyny/gojq"
 
 	"bitween/internal/format"
@@ -40,15 +42,14 @@ func readsAll(queries ...*gojq.Query) *format.Fields {
 }
 
 func termReads(t *gojq.Term, used *format.Fields) *format.Fields {
-	suffixes := suffixesOf(t)
-	for i := len(suffixes) - 1; i >= 0; i-- {
-		switch name, isField := fieldName(suffixes[i].Index); {
+	for _, suffix := range slices.Backward(suffixesOf(t)) {
+		switch name, isField := fieldName(suffix.Index); {
 		case isField:
 			used = used.In(name)
-		case suffixes[i].Iter:
+		case suffix.Iter:
 			used = used.InEach()
-		case !suffixes[i].Optional:
-			index := suffixes[i].Index
+		case !suffix.Optional:
+			index := suffix.Index
 			if index.Str != nil || index.IsSlice || !isFixedIndex(index.Start) {
 				return format.Everything
 			}
