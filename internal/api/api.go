@@ -14,6 +14,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
+	"bitween/console"
 	"bitween/internal/auth"
 	"bitween/internal/catalog"
 	"bitween/internal/cluster"
@@ -90,9 +91,7 @@ func (s *Server) Handler() http.Handler {
 	s.registerOIDC(mux)
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", s.ready)
-	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		writeProblem(w, http.StatusNotFound, "there is no "+r.Method+" at this path; /openapi.json lists the calls")
-	})
+	mux.Handle("/", pageOrProblem(console.Handler()))
 	return s.guard(mux)
 }
 
@@ -117,6 +116,18 @@ func (s *Server) guard(next http.Handler) http.Handler {
 			next.ServeHTTP(w, r)
 		}
 	})
+}
+
+// pageOrProblem answers what no call has. A program that misspells a call must not get a page.
+func pageOrProblem(pages http.Handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		section, _, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
+		if section == "api" || section == "partner" || section == "auth" || r.Method != http.MethodGet && r.Method != http.MethodHead {
+			writeProblem(w, http.StatusNotFound, "there is no "+r.Method+" at this path; /openapi.json lists the calls")
+			return
+		}
+		pages.ServeHTTP(w, r)
+	}
 }
 
 func (s *Server) ready(w http.ResponseWriter, r *http.Request) {

@@ -1,0 +1,46 @@
+import { api } from "../api/client";
+import type { Resource } from "../api/resources";
+import { useOverview } from "../state/overview";
+import { useQuery } from "../state/query";
+import { href } from "../state/url";
+import { count, rate } from "../ui/format";
+import { Notice, Stat } from "../ui/layout";
+
+export function SubscriptionPanel({ subscription: { name, filter, receive } }: { subscription: Resource }) {
+  const overview = useOverview().data;
+  const live = overview?.subscriptions.find((one) => one.name === name);
+  const status = useQuery(
+    name,
+    (signal) => api.get("/subscriptions/{name}/status", { path: { name }, signal }),
+    5000,
+  ).data;
+  const isReached =
+    !!(filter ?? receive) ||
+    overview?.gateways.some((one) => one.subscriptions.includes(name)) ||
+    overview?.subscriptions.some((one) => one.next === name);
+  const search = (filters: Record<string, string>) => href("/exchanges", { subscription: name, ...filters });
+  return (
+    <>
+      <div class="stats">
+        <Stat label="Delivered" value={rate(live?.rate ?? 0)} href={search({ status: "succeeded" })} />
+        <Stat label="Failing" value={rate(live?.failureRate ?? 0)} alarming={!!live?.failureRate} />
+        <Stat
+          label={status?.waiting ? `Pending, ${count(status.waiting)} behind others` : "Pending"}
+          value={count(live?.pending ?? 0)}
+          href={search({ status: "pending" })}
+        />
+        <Stat
+          label="Needs attention"
+          value={status ? count(status.needsAttention) : "…"}
+          alarming={!!status?.needsAttention}
+          href={search({ needsAttention: "true" })}
+        />
+      </div>
+      {live && !isReached && (
+        <Notice>
+          Nothing leads here yet. Add a route on a <a href="/bus-gateways">gateway</a>, or give it a filter.
+        </Notice>
+      )}
+    </>
+  );
+}

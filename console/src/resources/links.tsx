@@ -1,0 +1,12 @@
+import type { KindPath } from "../api/resources";
+import { useOverview } from "../state/overview";
+import { gatewayKind, pageOf } from "./kinds";
+
+export const linkTo = (kind: KindPath, name: unknown) =>
+  typeof name === "string" && name && <a href={pageOf(kind, name)}>{name}</a>;
+
+/** An exchange names its gateway, but not the kind. */
+export function GatewayLink({ name }: { name: string }) {
+  const gateway = useOverview().data?.gateways.find((one) => one.name === name);
+  return <>{gateway ? linkTo(gatewayKind(gateway), name) : name}</>;
+}
