@@ -3,15 +3,18 @@ package main
 import (
 	"fmt"
 	"net/url"
+	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"time"
 
 	"bitween/internal/api"
 	"bitween/test/rig"
+	"bitween/test/servers"
 )
 
-// timeSearches stores a million orders with a delivery each, then times first pages through the API.
+// timeSearches stores a million orders with a delivery each, then times first pages through the API, and the console.
 func timeSearches(b *bench) {
 	const rounds, each = 10, 100_000
 	b.onBothStores(func(b *bench, store string) {
@@ -46,8 +49,20 @@ apiGateways: [{name: portal, informationType: invoice, partners: [acme]}]`).Star
 		old := hub.Exchanges("property=orderId:SO-7")
 		timePages(hub, "  by", "property=orderId:SO-7", "property=orderId:absent", "property=country:DE", "status=failed", "status=succeeded", "status=pending", "kind=document",
 			"informationType=invoice", "gateway=portal", "subscription=rare", "partner=acme", "correlationId=c-7", "messageId="+old[1].MessageID, "messageId="+old[0].MessageID,
-			"until="+url.QueryEscape(start.Add(5*time.Second).Format(time.RFC3339)), "needsAttention=true", "journey="+old[0].Journey)
+			"until="+url.QueryEscape(start.Add(5*time.Second).Format(time.RFC3339)), "needsAttention=true", "journey="+old[0].Journey, "q=SO-7", "q="+old[0].ID)
+		timeConsole(b, hub)
 	})
+}
+
+// timeConsole has a browser load every page.
+func timeConsole(b *bench, hub *rig.Hub) {
+	const password = "only for this benchmark"
+	rig.Fetch[struct{}](hub, "PUT /accounts/bench", `{"role": "administrator", "password": "`+password+`"}`, "Content-Type", "application/json")
+	timer := exec.CommandContext(b.Context(), "make", "--silent", "time-pages", "ARGS="+hub.URL+" bench")
+	timer.Dir, timer.Env, timer.Stdout, timer.Stderr = servers.Root(), append(os.Environ(), "BITWEEN_PASSWORD="+password), os.Stdout, os.Stderr
+	if err := timer.Run(); err != nil {
+		fmt.Println("  the console missed its target:", err)
+	}
 }
 
 func timePages(hub *rig.Hub, label string, queries ...string) {
