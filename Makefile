@@ -1,4 +1,4 @@
-.PHONY: build demo test lint bench soak
+.PHONY: build demo test lint bench soak console test-console
 
 build:
 	CGO_ENABLED=0 go build -o bin/bitween ./cmd/bitween
@@ -12,12 +12,27 @@ RACE := $(if $(CI)$(filter 1,$(shell go env CGO_ENABLED)),-race)
 # The tests of the built binary mostly wait, so more of them run at once than there are cores.
 GO_TEST = RAPID_SEED=$${RAPID_SEED:-1} go run ./test/servers/with go test $(RACE) -count=1 -parallel 12 -timeout 9m
 
-test: lint
+test: lint test-console
 	$(GO_TEST) ./...
 	BITWEEN_TEST_STORE=postgres $(GO_TEST) ./internal/store ./test
 
-lint:
+lint: console/node_modules
 	tools="$$(scripts/install.sh golangci-lint)" && PATH="$$tools:$$PATH" golangci-lint run
+	$(NPM) run lint
+
+NPM = tools="$$(scripts/install.sh node)" && PATH="$$tools:$$PATH" npm --silent --prefix console
+
+console/node_modules: console/package-lock.json
+	$(NPM) ci --ignore-scripts
+	touch $@
+
+console: console/node_modules
+	$(NPM) run build
+
+test-console: console/node_modules build
+	$(NPM) run build -- --check
+	browser="$$(scripts/install.sh chromium)" && tools="$$(scripts/install.sh node)" && \
+		PATH="$$tools:$$PATH:$$browser" go run ./test/servers/with npm --silent --prefix console test
 
 bench:
 	@go run ./bench $(ARGS)

@@ -98,6 +98,22 @@ golangci_lint_from_go() {
 	GOBIN=$path go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$version"
 }
 
+node_from_conda() { from_conda "nodejs=$version"; }
+
+node_from_brew() { has brew && brew install "node@$version" && path=$(brew --prefix "node@$version")/bin; }
+
+chromium_from_apt() {
+	# It needs too many libraries to be only unpacked, and starts no service.
+	has apt-get && as_root apt-get update && as_root apt-get install --yes --no-install-recommends chromium fonts-dejavu-core &&
+		path=$(dirname "$(command -v chromium)")
+}
+
+# Ends the script with the directory of a program that is already on PATH.
+use_present() {
+	dirname "$(command -v "$1")"
+	exit
+}
+
 install() {
 	mkdir -p "$home"
 	prefix=$(mktemp -d "$home/install.XXXXXX")
@@ -146,8 +162,23 @@ golangci-lint)
 	installers="golangci_lint_from_conda golangci_lint_from_go"
 	advice="It needs micromamba, mamba, conda or Go."
 	;;
+node)
+	# The oldest that Vite runs on are 20.19 and 22.12, the first that can require an ES module.
+	if has npm && node -e 'process.exit(+!process.features.require_module)' 2>/dev/null; then use_present node; fi
+	version=22
+	installers="node_from_conda node_from_brew"
+	advice="It needs micromamba, mamba, conda or Homebrew. Or put Node.js 20.19 or later on PATH."
+	;;
+chromium)
+	for browser in "${BITWEEN_TEST_BROWSER:-}" chromium; do
+		if has "$browser"; then use_present "$browser"; fi
+	done
+	version=any
+	installers="chromium_from_apt"
+	advice="It needs apt-get. Or set BITWEEN_TEST_BROWSER to the path of Chrome or Chromium."
+	;;
 *)
-	echo "usage: $0 rabbitmq|moto|postgresql|pgbouncer|golangci-lint" >&2
+	echo "usage: $0 rabbitmq|moto|postgresql|pgbouncer|golangci-lint|node|chromium" >&2
 	exit 2
 	;;
 esac

@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { mayLeave } from "./state/unsaved";
 import { href, useUrl } from "./state/url";
 import { Icon } from "./ui/Icon";
@@ -7,8 +7,8 @@ export function SearchBox() {
   const url = useUrl();
   const input = useRef<HTMLInputElement>(null);
   const [typed, setTyped] = useState("");
-  useEffect(() => setTyped(url.get("q")), [url.get("q")]);
-  useEffect(() => {
+  useLayoutEffect(() => setTyped(url.get("q")), [url.get("q")]);
+  useLayoutEffect(() => {
     const focusOnSlash = (event: KeyboardEvent) => {
       const target = event.composedPath()[0] as HTMLElement;
       if (

@@ -24,8 +24,8 @@ function Change({ entry: { before = "", after = "" } }: { entry: Entry }) {
 const columns: Column<Entry>[] = [
   { title: "Time", cell: (entry) => <Time at={entry.at} /> },
   { title: "Who", cell: (entry) => entry.actor },
-  { title: "Did", cell: (entry) => entry.action },
-  { title: "To", look: "wide", cell: (entry) => entry.target },
+  { title: "Action", cell: (entry) => entry.action },
+  { title: "Target", look: "wide", cell: (entry) => entry.target },
   {
     title: "Change",
     look: "actions",

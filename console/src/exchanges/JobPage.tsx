@@ -27,10 +27,10 @@ export function JobPage({ id }: { id: string }) {
     <>
       {job.state === "waiting" && (
         <ConfirmButton
-          label="Do the rest"
+          label={job.done ? "Do the rest" : "Start"}
           needs="operator"
           look="primary"
-          question={`${capital(job.action)} the other ${count(job.count - job.done)}?`}
+          question={`${capital(job.action)} ${plural(job.count - job.done, "exchange")}?`}
           run={() => api.post("/jobs/{id}/start", { path: { id } })}
         >
           The job runs in the hub, so you can leave this page.

@@ -52,7 +52,15 @@ export function Scalar({ id, ...props }: ValueProps & { id?: string }) {
     );
   }
   if (field.type === "expression" && isLong(field)) {
-    return <Editor label={label} initial={text} onChange={setText} readOnly={readOnly} placeholder="{id: .orderId}" />;
+    return (
+      <Editor
+        label={label}
+        initial={text}
+        onChange={setText}
+        readOnly={readOnly}
+        placeholder="A jq expression, such as {id: .orderId}"
+      />
+    );
   }
   const typed = {
     ...common,

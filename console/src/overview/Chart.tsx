@@ -79,7 +79,10 @@ export function Chart(props: Props) {
     const made = (plot.current = new uPlot(optionsFor(element, props), data, element));
     const resizing = new ResizeObserver(() => made.setSize({ width: element.clientWidth, height }));
     resizing.observe(element);
+    const scheme = matchMedia("(prefers-color-scheme: dark)");
+    scheme.onchange = () => made.redraw();
     return () => {
+      scheme.onchange = null;
       resizing.disconnect();
       made.destroy();
     };

@@ -36,8 +36,10 @@ export function Charts() {
 }
 
 function Grid({ stats: { stepSeconds, points: all } }: { stats: Stats }) {
-  // The last step is not over, and would look like a drop.
-  const points = all.slice(0, -1);
+  // The last step is not over: its rates are of the part that is, once that is long enough to tell.
+  const lengthOf = (point: Point) =>
+    point === all.at(-1) ? Math.min(stepSeconds, (Date.now() - Date.parse(point.at)) / 1000) : stepSeconds;
+  const points = all.filter((point) => lengthOf(point) >= Math.min(stepSeconds, 20));
   const seconds = points.map(({ at }) => Date.parse(at) / 1000);
   const line = (label: string, colour: string, of: (point: Point) => number | undefined) => ({
     label,
@@ -45,7 +47,7 @@ function Grid({ stats: { stepSeconds, points: all } }: { stats: Stats }) {
     values: points.map((point) => of(point) ?? null),
   });
   const rate = (label: string, colour: string, of: (point: Point) => number) =>
-    line(label, colour, (point) => of(point) / stepSeconds);
+    line(label, colour, (point) => of(point) / lengthOf(point));
   const perSecond = (value: number) => `${short(value)}/s`;
   return (
     <div class="halves">

@@ -75,8 +75,8 @@ const columnsOf: Record<KindPath, Column<Row>[]> = {
     perSecond,
   ],
   "retry-policies": [
-    { title: "Rules", cell: (row) => asList(row.rules).length },
-    { title: "Attempts", cell: (row) => some(asList(row.rules).map((rule) => asTree(rule).attempts)) },
+    { title: "Rules", look: "number", cell: (row) => asList(row.rules).length },
+    { title: "Attempts", look: "number", cell: (row) => some(asList(row.rules).map((rule) => asTree(rule).attempts)) },
   ],
   partners: [keys("Properties", "properties")],
 };

@@ -55,7 +55,7 @@ export function Picked({
 /** Every field that the layout has no place for, which is how one that the hub gains appears. */
 export function Remaining({ form, placed, first = 0 }: { form: FormProps; placed: string[]; first?: number }) {
   const declared = declaredFields(form);
-  const elsewhere = ["name", ...placed, ...(form.isNew ? [] : ["paused"])];
+  const elsewhere = ["name", ...placed, ...(form.isNew && form.kind.path !== "data-sources" ? [] : ["paused"])];
   const fields = [...declared, ...undeclared(declared, form.draft)].filter((field) => !elsewhere.includes(field.name));
   return (
     <Guarded>

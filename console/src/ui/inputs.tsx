@@ -47,12 +47,14 @@ export function Input({
   ...native
 }: Labelled & Native & { hint?: string; type?: "text" | "password" | "datetime-local" }) {
   const id = useId();
+  // Preact types an input by one literal type at a time.
+  const oneType = type as "text";
   return (
     <div class="field">
       <label for={id}>{label}</label>
       <input
         id={id}
-        type={type as "text"}
+        type={oneType}
         value={value}
         aria-describedby={hint && `${id}-hint`}
         onInput={(event) => onChange(event.currentTarget.value)}
