@@ -1,4 +1,4 @@
-.PHONY: build demo test lint bench soak console test-console
+.PHONY: build demo test lint bench soak console test-console time-pages
 
 build:
 	CGO_ENABLED=0 go build -o bin/bitween ./cmd/bitween
@@ -12,9 +12,15 @@ RACE := $(if $(CI)$(filter 1,$(shell go env CGO_ENABLED)),-race)
 # The tests of the built binary mostly wait, so more of them run at once than there are cores.
 GO_TEST = RAPID_SEED=$${RAPID_SEED:-1} go run ./test/servers/with go test $(RACE) -count=1 -parallel 12 -timeout 9m
 
+# These fill memory on one goroutine, which the race detector only makes ten times slower.
+HUGE = RunawayExpressionsEnd|LargeJobsFit|BodiesPastTheLimits
+# These start a broker of their own and ask nothing of the store, so one run is enough.
+BROKER_ONLY = RabbitMQAccess|RabbitMQTestAndDiscover
+
 test: lint test-console
-	$(GO_TEST) ./...
-	BITWEEN_TEST_STORE=postgres $(GO_TEST) ./internal/store ./test
+	CGO_ENABLED=0 go test -count=1 -run '$(HUGE)' ./internal/expr ./internal/format
+	$(GO_TEST) -skip '$(HUGE)' ./...
+	BITWEEN_TEST_STORE=postgres $(GO_TEST) -skip '$(BROKER_ONLY)' ./internal/store ./test
 
 lint: console/node_modules
 	tools="$$(scripts/install.sh golangci-lint)" && PATH="$$tools:$$PATH" golangci-lint run
@@ -33,6 +39,9 @@ test-console: console/node_modules build
 	$(NPM) run build -- --check
 	browser="$$(scripts/install.sh chromium)" && tools="$$(scripts/install.sh node)" && \
 		PATH="$$tools:$$PATH:$$browser" go run ./test/servers/with npm --silent --prefix console test
+
+time-pages: console/node_modules
+	browser="$$(scripts/install.sh chromium)" && export PATH="$$PATH:$$browser" && $(NPM) run time-pages -- $(ARGS)
 
 bench:
 	@go run ./bench $(ARGS)
