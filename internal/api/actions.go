@@ -3,12 +3,13 @@ package api
 import (
 	"context"
 	"fmt"
-	"mime"
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"bitween/internal/catalog"
 	"bitween/internal/exchange"
+	"bitween/internal/format"
 )
 
 // Concern is something that needs attention: an exchange or a parked message.
@@ -68,7 +69,8 @@ func (s *Server) retry(ctx context.Context, in *retryInput) (Exchange, error) {
 	var edited *exchange.File
 	if len(body) > 0 {
 		auditDetail(ctx, "edited", true)
-		edited = &exchange.File{ContentType: withCharsetOf(in.request.Header.Get("Content-Type"), record.Document.ContentType), Body: body}
+		edit := exchange.File{ContentType: in.request.Header.Get("Content-Type"), Body: body}
+		edited = readingOf(s.Catalog.Plan(), &record).Edited(edit, record.Document.ContentType)
 	}
 	if record.Delivery == nil {
 		made, err := s.routeAgain(ctx, record, edited, true)
@@ -78,15 +80,16 @@ func (s *Server) retry(ctx context.Context, in *retryInput) (Exchange, error) {
 	return s.afterAction(ctx, &in.ByID, made, err)
 }
 
-// withCharsetOf keeps the stored content type of an input that was edited, but takes the charset that it was saved in, if that is stated.
-func withCharsetOf(edited, stored string) string {
-	_, stated, _ := mime.ParseMediaType(edited)
-	mediaType, parameters, err := mime.ParseMediaType(stored)
-	if stated["charset"] == "" || err != nil {
-		return stored
+// readingOf is how an exchange's input is read, or the default if its type has been deleted since.
+func readingOf(plan *catalog.Plan, record *exchange.Record) format.Reading {
+	name := record.Document.InformationType
+	if d := record.Delivery; d != nil && plan.Subscriptions[d.Subscription] != nil {
+		name = plan.Subscriptions[d.Subscription].InformationType
 	}
-	parameters["charset"] = stated["charset"]
-	return mime.FormatMediaType(mediaType, parameters)
+	if t := plan.Types[name]; t != nil {
+		return t.Reading
+	}
+	return format.Reading{}
 }
 
 func (s *Server) replay(ctx context.Context, in *ByID) (Exchange, error) {
@@ -105,7 +108,7 @@ func (s *Server) replay(ctx context.Context, in *ByID) (Exchange, error) {
 func (s *Server) routeAgain(ctx context.Context, record exchange.Record, edited *exchange.File, isRetry bool) (made exchange.ID, err error) {
 	old := &record.Document
 	if edited != nil {
-		old = old.WithInput(edited)
+		old = old.WithEdit(edited)
 	} else if old.Body, err = s.Store.Input(ctx, record); err != nil {
 		return made, err
 	}

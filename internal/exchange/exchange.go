@@ -85,6 +85,13 @@ func (d *Document) WithInput(input *File) *Document {
 	return &changed
 }
 
+// WithEdit is WithInput for a body that is still of the same kind.
+func (d *Document) WithEdit(input *File) *Document {
+	changed := d.WithInput(input)
+	changed.MessageType = d.MessageType
+	return changed
+}
+
 // Attempt is one run of a subscription on a document, owed or finished.
 type Attempt struct {
 	ID           ID

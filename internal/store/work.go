@@ -74,7 +74,9 @@ func (s *Store) loadDocuments(ctx context.Context, claims []exchange.Claim) erro
 		if claim.Document = documents[claim.Attempt.Document]; claim.Document == nil {
 			return cmp.Or(err, exchange.ErrRunOver) // only another run can have finished it
 		}
-		if input := inputs[claim.Attempt.Input]; input != nil {
+		if input := inputs[claim.Attempt.Input]; input != nil && claim.Attempt.Parent.IsZero() {
+			claim.Document = claim.Document.WithEdit(input)
+		} else if input != nil {
 			claim.Document = claim.Document.WithInput(input)
 		}
 	}
