@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { reapply } from "../src/form/tree";
 import { logIn, ready, watchedPage } from "./rig/browser";
 import { password } from "./rig/hub";
 import { longNumber } from "./rig/shop";
@@ -65,6 +66,24 @@ test("two people who edit one resource do not overwrite each other", async () =>
     orderBy: ".label",
     concurrency: 3,
   });
+});
+
+test("changes within one group are merged field by field", () => {
+  const settings = (fields: object) => ({ delivery: { settings: { url: "a", timeout: "1s", ...fields } } });
+  const merged = reapply(settings({}), settings({ url: "b" }), settings({ method: "PUT" }));
+  assert.deepEqual(merged, settings({ url: "b", method: "PUT" }));
+});
+
+test("a resource that is deleted during an edit can be created again", async () => {
+  await hub.call("PUT", "/partners/passing", "{}");
+  await page.goto("/partners/passing");
+  await page.getByRole("button", { name: "Save", exact: true }).waitFor();
+  await hub.call("DELETE", "/partners/passing");
+  await click("Save");
+  await page.getByText("someone else has deleted it").waitFor();
+  expectRefusal(412, 404);
+  await click("Create");
+  await page.getByText("Saved passing").waitFor();
 });
 
 test("a provider that the console has never heard of gets a form", async () => {

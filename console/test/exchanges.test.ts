@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
 import { test } from "node:test";
+import { decode } from "../src/payload/decode";
 import { gzipSync } from "node:zlib";
 import { seriousFindings } from "./rig/axe";
 import { eventually } from "./rig/hub";
@@ -88,4 +89,11 @@ test("a payload is shown as text, and downloads byte for byte", async () => {
     assert.deepEqual(await readFile(await download.path()), body);
   }
   await page.getByText("This is only the start").waitFor();
+});
+
+test("an input is read in the character set of its information type, and a guess is marked", async () => {
+  const read = (charset?: string) =>
+    decode(new Blob([Uint8Array.of(0xa3, 0xf3, 0x64, 0x9f)]).stream(), { size: 4, charset }, 10);
+  assert.deepEqual([(await read("windows-1250")).text, (await read("windows-1250")).guessed], ["Łódź", false]);
+  assert.equal((await read()).guessed, true);
 });

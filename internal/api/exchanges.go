@@ -111,5 +111,9 @@ func (s *Server) find(ctx context.Context, in *ByID) (exchange.Record, error) {
 
 func (s *Server) getExchange(ctx context.Context, in *ByID) (Exchange, error) {
 	record, err := s.find(ctx, in)
-	return showExchange(&record), err
+	view := showExchange(&record)
+	if t := s.Catalog.Plan().Types[view.InformationType]; t != nil {
+		view.Input.Charset = string(t.Charset)
+	}
+	return view, err
 }

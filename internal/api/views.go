@@ -56,6 +56,7 @@ type File struct {
 	Size            int64  `json:"size"`
 	ContentType     string `json:"contentType,omitempty"`
 	ContentEncoding string `json:"contentEncoding,omitempty"`
+	Charset         string `json:"charset,omitempty" doc:"What its information type takes for an input that states none. Not in a list."`
 }
 
 // Parked is a message that was kept without becoming a document.
@@ -79,7 +80,7 @@ func showExchange(r *exchange.Record) Exchange {
 		ID: r.ID().String(), Kind: exchange.KindDocument, Status: document.Status, CreatedAt: r.ID().Time(),
 		InformationType: document.InformationType, Origin: showOrigin(document.Entry, &document.Message), Properties: map[string]any{},
 		Journey: document.Root().String(), Parent: document.Parent.String(), RetryOf: document.RetryOf.String(), NeedsAttention: r.NeedsAttention,
-		Error: document.Error, Notes: document.Notes, Input: File{r.InputSize, document.ContentType, document.ContentEncoding},
+		Error: document.Error, Notes: document.Notes, Input: showInput(r.InputSize, &document.Envelope),
 	}
 	for name, values := range document.Properties {
 		if view.Properties[name] = values; len(values) == 1 {
@@ -102,6 +103,10 @@ func showExchange(r *exchange.Record) Exchange {
 	return view
 }
 
+func showInput(size int64, envelope *exchange.Envelope) File {
+	return File{Size: size, ContentType: envelope.ContentType, ContentEncoding: envelope.ContentEncoding}
+}
+
 func showFile(file *exchange.File, size int64) *File {
 	if file == nil {
 		return nil
@@ -110,5 +115,5 @@ func showFile(file *exchange.File, size int64) *File {
 }
 
 func showParked(p *exchange.Parked) Parked {
-	return Parked{p.ID.String(), p.Reason, p.Detail, p.Original.String(), p.ID.Time(), showOrigin(p.Entry, &p.Message), File{p.Size, p.ContentType, p.ContentEncoding}}
+	return Parked{p.ID.String(), p.Reason, p.Detail, p.Original.String(), p.ID.Time(), showOrigin(p.Entry, &p.Message), showInput(p.Size, &p.Envelope)}
 }

@@ -1663,6 +1663,8 @@ export interface components {
             status?: number;
         };
         File: {
+            /** @description What its information type takes for an input that states none. Not in a list. */
+            charset?: string;
             contentEncoding?: string;
             contentType?: string;
             /** Format: int64 */

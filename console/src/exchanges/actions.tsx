@@ -89,7 +89,7 @@ function EditAndRetry({
 }) {
   const query = useQuery(id, (signal) => fetchPayload(`${prefix}/exchanges/${id}/input`, input, mostEdited, signal));
   const edited = useRef<string>(undefined);
-  const isEditable = query.data && !query.data.binary && !query.data.cut;
+  const isEditable = query.data && !query.data.binary && !query.data.cut && !query.data.guessed;
   const run = async () => {
     // The hub takes an empty body for no edit.
     if (edited.current === "") throw new Error("The input cannot be empty.");
@@ -109,7 +109,7 @@ function EditAndRetry({
       submit={isEditable ? { label: "Retry with this input", run } : undefined}
     >
       <Loaded query={query}>
-        {({ text, binary }) =>
+        {({ text, binary, guessed }) =>
           isEditable ? (
             <>
               <p class="muted">The original stays on record.</p>
@@ -119,8 +119,8 @@ function EditAndRetry({
             </>
           ) : (
             <Notice>
-              It is {binary ? "binary" : "too large to edit here"}. Download it, change it, and run{" "}
-              <code>bitween exchange retry {id} --input FILE</code>.
+              It is {binary ? "binary" : guessed ? "in a character set that nothing states" : "too large to edit here"}.
+              Download it, change it, and run <code>bitween exchange retry {id} --input FILE</code>.
             </Notice>
           )
         }

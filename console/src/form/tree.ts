@@ -1,4 +1,4 @@
-import { writeJson, type Tree } from "../api/json";
+import { asTree, isTree, writeJson, type Tree } from "../api/json";
 
 export function withField<T extends Tree>(tree: T, name: string, value: unknown): T {
   const changed: Tree = { ...tree, [name]: value };
@@ -10,7 +10,11 @@ export function changedFields(before: Tree, after: Tree): string[] {
   return Object.keys({ ...before, ...after }).filter((name) => writeJson(before[name]) !== writeJson(after[name]));
 }
 
-/** Makes on theirs the changes that led from base to mine. */
+/** Makes on theirs the changes that led from base to mine, field by field within groups. A list changes as a whole. */
 export function reapply<T extends Tree>(base: T, mine: T, theirs: T): T {
-  return changedFields(base, mine).reduce((merged, name) => withField(merged, name, mine[name]), theirs);
+  const merge = (name: string) => {
+    const [own, other] = [mine[name], theirs[name]];
+    return isTree(own) && isTree(other) ? reapply(asTree(base[name]), own, other) : own;
+  };
+  return changedFields(base, mine).reduce((merged, name) => withField(merged, name, merge(name)), theirs);
 }

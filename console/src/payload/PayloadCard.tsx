@@ -19,7 +19,7 @@ export async function fetchPayload(
   signal: AbortSignal,
 ): Promise<Payload> {
   const response = await send("get", url, { signal });
-  return decode(response.body ?? new Blob().stream(), file.contentType, limit);
+  return decode(response.body ?? new Blob().stream(), file, limit);
 }
 
 /** Never an extension that a browser or a desktop would run. */

@@ -1,10 +1,13 @@
 import { isJson } from "../api/json";
+import type { StoredFile } from "../api/types";
 
 export interface Payload {
   /** A hex dump, if it is binary. */
   text: string;
   binary: boolean;
   charset: string;
+  /** Nothing states the character set, and it is not UTF-8. */
+  guessed?: boolean;
   gzipped: boolean;
   /** There is more than text shows. */
   cut: boolean;
@@ -15,19 +18,16 @@ type Bytes = Uint8Array<ArrayBuffer>;
 const hexDumpBytes = 2048;
 
 /** Reads at most limit bytes, before and after unpacking, however large the body is. */
-export async function decode(
-  body: ReadableStream<Bytes>,
-  contentType: string | undefined,
-  limit: number,
-): Promise<Payload> {
+export async function decode(body: ReadableStream<Bytes>, file: StoredFile, limit: number): Promise<Payload> {
   const stored = await take(body, limit);
   const unpacked = stored.bytes[0] === 0x1f && stored.bytes[1] === 0x8b ? await gunzip(stored.bytes, limit) : undefined;
   const gzipped = !!unpacked?.bytes.length;
   const { bytes } = gzipped ? unpacked : stored;
   const cut = stored.cut || (gzipped && unpacked.cut);
-  for (const charset of likelyCharsets(bytes, contentType)) {
+  const known = knownCharsets(bytes, file);
+  for (const charset of [...known, "windows-1252"]) {
     const text = textIn(charset, bytes, cut);
-    if (text !== undefined) return { text, binary: false, charset, gzipped, cut };
+    if (text !== undefined) return { text, binary: false, charset, guessed: !known.includes(charset), gzipped, cut };
   }
   return {
     text: hexDump(bytes.subarray(0, hexDumpBytes)),
@@ -59,14 +59,20 @@ async function take(stream: ReadableStream<Bytes>, limit: number): Promise<{ byt
   return { bytes: new Uint8Array(await new Blob(chunks).slice(0, limit).arrayBuffer()), cut };
 }
 
-function likelyCharsets(bytes: Bytes, contentType = ""): string[] {
+/** In the order in which the hub tries them. */
+function knownCharsets(bytes: Bytes, { contentType = "", contentEncoding = "", charset }: StoredFile): string[] {
   const [a, b, c, d] = bytes;
   if ((a === 0xff && b === 0xfe) || (a && b === 0 && c && d === 0)) return ["utf-16le"];
   if ((a === 0xfe && b === 0xff) || (a === 0 && b && c === 0 && d)) return ["utf-16be"];
   if (a === 0xef && b === 0xbb && c === 0xbf) return ["utf-8"];
   const start = String.fromCharCode(...bytes.subarray(0, 200));
-  const stated = /charset="?([\w-]+)/i.exec(contentType) ?? /^<\?xml[^>]*encoding=["']([\w-]+)/.exec(start);
-  return [stated?.[1]?.toLowerCase() ?? "utf-8", "utf-8", "windows-1252"];
+  const stated = [
+    /charset="?([\w-]+)/i.exec(contentType)?.[1],
+    /(?:utf|iso|windows|cp)[\w-]+/i.exec(contentEncoding)?.[0],
+    /^<\?xml[^>]*encoding=["'](?!utf-16)([\w-]+)/i.exec(start)?.[1],
+    charset,
+  ];
+  return [...stated.flatMap((name) => name?.toLowerCase() ?? []), "utf-8"];
 }
 
 function textIn(charset: string, bytes: Bytes, cut: boolean): string | undefined {

@@ -54,6 +54,11 @@ export function ResourceForm({ kind, settings, latest }: { kind: Kind; settings:
   const gotFirstRoute =
     !isNew && draft.paused === true && !asList(base.resource.routes).length && asList(draft.routes).length > 0;
 
+  const startAnew = (error: unknown): never => {
+    if (!hasStatus(error, 404)) throw error;
+    moveOnto({ resource: base.resource, etag: "" });
+    throw new Error("Not saved: someone else has deleted it. Choose Create to bring it back as it stands here.");
+  };
   const save = (resource: Resource) =>
     action.run(async () => {
       if (form.current?.querySelector(`.${unreadable}`)) throw new Error("Mend the marked field first.");
@@ -64,7 +69,7 @@ export function ResourceForm({ kind, settings, latest }: { kind: Kind; settings:
         if (!hasStatus(error, 412)) throw error;
         if (isNew)
           throw new ApiError(412, "That name is taken.", [{ location: "name", message: "is taken; choose another" }]);
-        return setTheirs(await getResource(kind.path, resource.name));
+        return setTheirs(await getResource(kind.path, resource.name).catch(startAnew));
       }
       setTheirs(undefined);
       toast(`Saved ${resource.name}.`);

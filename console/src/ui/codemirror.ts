@@ -57,7 +57,8 @@ export function mountEditor(host: HTMLElement, props: EditorProps): EditorView {
       bracketMatching(),
       placeholder(props.placeholder ?? ""),
       keymap.of([...defaultKeymap, ...historyKeymap]),
-      hasOnlyCrlf ? EditorState.lineSeparator.of("\r\n") : [],
+      // Left to itself, CodeMirror would make every line end the same.
+      props.initial.includes("\r") ? EditorState.lineSeparator.of(hasOnlyCrlf ? "\r\n" : "\n") : [],
       EditorState.readOnly.of(props.readOnly ?? false),
       EditorView.lineWrapping,
       EditorView.contentAttributes.of({ "aria-label": props.label, tabindex: "0" }),

@@ -18,8 +18,11 @@ export async function sharedShop() {
     field: (label: string) => page.getByLabel(label, { exact: true }),
     click: (name: string) => page.getByRole("button", { name, exact: true }).last().click(),
     /** Chromium reports every refusal as an error, also one that a test is after. */
-    expectRefusal(status: number) {
-      assert.match(complaints.splice(0).join("\n"), new RegExp(`^[^\n]*status of ${status}[^\n]*$`));
+    expectRefusal(...statuses: number[]) {
+      assert.match(
+        complaints.splice(0).join("\n"),
+        new RegExp(`^${statuses.map((status) => `.*status of ${status}.*`).join("\n")}$`),
+      );
     },
   };
 }
