@@ -96,6 +96,11 @@ func (t *Target) Output(scope *expr.Scope) (*exchange.File, error) {
 	if t.Map == nil {
 		return &exchange.File{ContentType: scope.Document.ContentType, Body: scope.Document.Body}, nil
 	}
+	if t.Format == "" || t.Format == "json" {
+		if body, ok := t.Map.QuickJSON(scope); ok {
+			return &exchange.File{ContentType: t.Writer.ContentType(), Body: body}, nil
+		}
+	}
 	value, found, err := t.Map.Optional(scope)
 	var body []byte
 	if err == nil && found {

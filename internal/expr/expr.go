@@ -20,6 +20,7 @@ type Expr struct {
 	uses     []variable
 	program  *program
 	shortcut shortcut
+	speller  speller
 	need     *need
 	equality *equality
 }
@@ -57,6 +58,9 @@ func Compile(source string) (*Expr, error) {
 		return nil, err
 	}
 	e.shortcut, e.need, e.equality = shortcutFor(query), &need{fields: readsAll(query)}, equalityOf(query)
+	if e.shortcut != nil {
+		e.speller = spellerFor(query)
+	}
 	return e, e.compile(query)
 }
 

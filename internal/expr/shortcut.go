@@ -108,6 +108,26 @@ func objectShortcut(object *gojq.Object) shortcut {
 
 // listShortcut is for [.path[] | each].
 func listShortcut(q *gojq.Query) shortcut {
+	find := itemsShortcut(q)
+	if find == nil {
+		return nil
+	}
+	each := shortcutFor(q.Right)
+	if each == nil {
+		return nil
+	}
+	return func(input any) (any, bool) {
+		items, ok := find(input)
+		built := make([]any, len(items))
+		for i := 0; i < len(items) && ok; i++ {
+			built[i], ok = each(items[i])
+		}
+		return built, ok
+	}
+}
+
+// itemsShortcut finds the list of `.path[] | each`, and is nil for any other query.
+func itemsShortcut(q *gojq.Query) func(input any) (items []any, ok bool) {
 	if len(q.FuncDefs) > 0 || q.Op != gojq.OpPipe || q.Patterns != nil || q.Left.Term == nil || len(q.Left.FuncDefs) > 0 {
 		return nil
 	}
@@ -116,18 +136,14 @@ func listShortcut(q *gojq.Query) shortcut {
 		return nil
 	}
 	path.SuffixList = path.SuffixList[:last]
-	names, each := fieldNames(&path), shortcutFor(q.Right)
-	if names == nil || each == nil {
+	names := fieldNames(&path)
+	if names == nil {
 		return nil
 	}
 	find := pathShortcut(names)
-	return func(input any) (any, bool) {
+	return func(input any) ([]any, bool) {
 		found, _ := find(input)
 		items, ok := found.([]any)
-		built := make([]any, len(items))
-		for i := 0; i < len(items) && ok; i++ {
-			built[i], ok = each(items[i])
-		}
-		return built, ok
+		return items, ok
 	}
 }

@@ -23,7 +23,7 @@ func documents() *rapid.Generator[string] {
 	return values
 }
 
-var scalars = rapid.SampledFrom([]string{`null`, `true`, `false`, `0`, `-0`, `1`, `1.0`, `1e9999`, `99999999999999999999`, `"1"`, `"10"`, `"9"`, `"x"`, `"\u00e9\n"`, `""`, `[1]`, `[]`, `{}`})
+var scalars = rapid.SampledFrom([]string{`null`, `true`, `false`, `0`, `-0`, `1`, `1.0`, `1e9999`, `99999999999999999999`, `"1"`, `"10"`, `"9"`, `"x"`, `"<\"\\~"`, `"\u00e9\n"`, `""`, `[1]`, `[]`, `{}`})
 
 // expressions fills each _ of the forms with another expression.
 func expressions(forms ...string) *rapid.Generator[string] {
@@ -55,10 +55,14 @@ func TestShortcutsAndPickingChangeNoResult(t *testing.T) {
 			require.NoError(t, err)
 			body := documents().Draw(t, "document")
 			got, gotErr := e.All(scopeOf(body), 20)
+			spelt, isSpelt := e.QuickJSON(scopeOf(body))
 			e.shortcut, e.need = nil, &need{fields: format.Everything}
 			want, wantErr := e.All(scopeOf(body), 20)
 			require.Equal(t, fmt.Sprint(wantErr), fmt.Sprint(gotErr))
 			require.Equal(t, asJSON(want), asJSON(got))
+			if isSpelt {
+				require.Equal(t, asJSON(want), "["+string(spelt)+"]")
+			}
 		}
 	})
 }

@@ -27,9 +27,8 @@ const (
 	// The wait is only ever for another program, such as a backup or a shell.
 	sqliteShared = "_pragma=busy_timeout(2000)&_pragma=temp_store(memory)"
 	// A larger page halves the system calls for bodies, which are most of what is written.
-	// A checkpoint holds up commits for a few milliseconds, so it comes only every 48 MiB of log.
 	sqliteWriting = sqliteShared + "&_pragma=page_size(8192)&_pragma=journal_mode(wal)&_pragma=synchronous(full)&_pragma=fullfsync(on)" +
-		"&_pragma=wal_autocheckpoint(6144)&_pragma=cache_size(-16384)&_pragma=journal_size_limit(67108864)"
+		"&_pragma=cache_size(-16384)&_pragma=journal_size_limit(67108864)"
 	sqliteReading = sqliteShared + "&_pragma=query_only(on)"
 	sqliteReaders = 8
 )
