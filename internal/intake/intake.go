@@ -45,7 +45,7 @@ type Item struct {
 
 // A commit's cost is mostly fixed up to about this size; a larger one only delays the others.
 const (
-	CommitItems = 1000
+	CommitItems = 500
 	CommitBytes = 4 << 20
 )
 

@@ -4,8 +4,8 @@ import (
 	"github.com/klauspost/compress/s2"
 )
 
-// From packedFrom, compressing a message's body takes less time than writing the bytes that it saves.
-const packedFrom = 4 << 10
+// From packedFrom, compressing a message's body takes no more time than writing the bytes that it saves.
+const packedFrom = 512
 
 // packed is what a message's body is stored as: an S2 block exactly if it is shorter than the row's size.
 func packed(body []byte) []byte {
