@@ -8,7 +8,7 @@ import (
 	amqp "github.com/rabbitmq/amqp091-go"
 )
 
-// In each list of Bento's settings the first was the fastest.
+// In each list of Bento's settings the first is the fastest that -tune finds.
 var (
 	bentoRelaySQLite   = []bentoSettings{{250, "10ms", 2000, 1024, 1}, {500, "10ms", 2000, 1024, 1}, {1000, "10ms", 4000, 1024, 1}, {100, "10ms", 2000, 64, 1}, {100, "10ms", 8000, 1024, 1}}
 	bentoRelayPostgres = []bentoSettings{{250, "10ms", 2000, 1024, 8}, {500, "10ms", 2000, 1024, 8}, {1000, "10ms", 4000, 1024, 8}, {100, "10ms", 2000, 64, 8}, {100, "10ms", 8000, 1024, 8}}

@@ -112,8 +112,6 @@ func (s *Server) find(ctx context.Context, in *ByID) (exchange.Record, error) {
 func (s *Server) getExchange(ctx context.Context, in *ByID) (Exchange, error) {
 	record, err := s.find(ctx, in)
 	view := showExchange(&record)
-	if t := s.Catalog.Plan().Types[view.InformationType]; t != nil {
-		view.Input.Charset = string(t.Charset)
-	}
+	view.Input.Charset = string(readingOf(s.Catalog.Plan(), &record).Charset)
 	return view, err
 }

@@ -8,6 +8,7 @@ import (
 	"bitween/internal/backoff"
 	"bitween/internal/exchange"
 	"bitween/internal/expr"
+	"bitween/internal/format"
 )
 
 // lane is one subscription's window on its work. It has no goroutine while it
@@ -242,7 +243,7 @@ func (p *Pipeline) claim(l *lane, want exchange.Want) {
 		l.claimFailures = 0
 	}
 	// A job whose subscription is gone fails before its format matters.
-	var decoder *expr.Decoder
+	decoder := expr.NewDecoder(format.Reading{}.Reader())
 	if target := plan.Subscriptions[l.subscription]; target != nil {
 		decoder = plan.Types[target.InformationType].Decoder
 	}
