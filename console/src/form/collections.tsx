@@ -38,6 +38,12 @@ const IconButton = ({ icon, label, onClick }: { icon: IconName; label: string; o
   </button>
 );
 
+const AddButton = ({ label, onClick }: { label: string; onClick: () => void }) => (
+  <button type="button" class="add" aria-label={`Add to ${label}`} onClick={onClick}>
+    Add
+  </button>
+);
+
 export function ListInput(props: Props) {
   const { field, path, label, value, onChange, Item } = props;
   const { rows, set, edit } = useRows(
@@ -70,14 +76,7 @@ export function ListInput(props: Props) {
           </div>
         </div>
       ))}
-      <button
-        type="button"
-        class="add"
-        aria-label={`Add to ${label}`}
-        onClick={() => set([...rows, newRow(blankOf(props))])}
-      >
-        Add
-      </button>
+      <AddButton label={label} onClick={() => set([...rows, newRow(blankOf(props))])} />
     </>
   );
 }
@@ -118,14 +117,7 @@ export function MapInput(props: Props) {
           <IconButton icon="remove" label={`Remove ${label} ${i + 1}`} onClick={() => set(rows.toSpliced(i, 1))} />
         </div>
       ))}
-      <button
-        type="button"
-        class="add"
-        aria-label={`Add to ${label}`}
-        onClick={() => set([...rows, newRow(blankOf(props))])}
-      >
-        Add
-      </button>
+      <AddButton label={label} onClick={() => set([...rows, newRow(blankOf(props))])} />
     </>
   );
 }
