@@ -31,6 +31,17 @@ unpack_debs() (
 	done
 )
 
+# Installs the libraries of a Debian package, but only unpacks the package itself.
+with_libraries() {
+	package=$1
+	shift
+	has apt-get && as_root apt-get update || return
+	# shellcheck disable=SC2046 # One word for each package.
+	as_root apt-get install --yes --no-install-recommends $(apt-cache depends --important "$package" | sed -n 's/^ *Depends: \(lib.*\)/\1/p') &&
+		unpack_debs "$package" && path=$prefix/bin && mkdir -p "$path" || return
+	for program; do ln -s "$prefix/$program" "$path/" || return; done
+}
+
 rabbitmq_from_conda() {
 	# The wrappers in bin/ would run every broker in one shared directory.
 	from_conda "rabbitmq-server=$version" && path=$prefix/conda/lib/rabbitmq/sbin:$path
@@ -77,19 +88,17 @@ postgresql_from_apt() {
 
 pgbouncer_from_brew() { has brew && brew install pgbouncer && path=$(brew --prefix pgbouncer)/bin; }
 
-pgbouncer_from_apt() {
-	has apt-get || return
-	unpack_pgbouncer_debs || { as_root apt-get update && unpack_pgbouncer_debs; } || return
-	path=$prefix/wrapper
-	mkdir "$path" &&
-		printf '#!/bin/sh\nLD_LIBRARY_PATH="%s" exec "%s" "$@"\n' "$(echo "$prefix"/usr/lib/*-linux-gnu*)" "$prefix/usr/sbin/pgbouncer" >"$path/pgbouncer" &&
-		chmod +x "$path/pgbouncer"
-}
+pgbouncer_from_apt() { with_libraries pgbouncer usr/sbin/pgbouncer; }
 
-unpack_pgbouncer_debs() {
-	# shellcheck disable=SC2046 # One word for each package.
-	unpack_debs pgbouncer $(apt-cache depends --important pgbouncer | grep -o 'lib\(event\|c-\?ares\).*')
-}
+mosquitto_from_conda() { from_conda "mosquitto=$version" && path=$prefix/conda/sbin:$path; }
+
+mosquitto_from_brew() { has brew && brew install mosquitto && path=$(brew --prefix mosquitto)/sbin:$(brew --prefix mosquitto)/bin; }
+
+mosquitto_from_apt() { with_libraries mosquitto usr/sbin/mosquitto usr/bin/mosquitto_passwd; }
+
+mysql_from_conda() { from_conda "mysql-server=$version"; }
+
+mysql_from_brew() { has brew && brew install mysql && path=$(brew --prefix mysql)/bin; }
 
 golangci_lint_from_conda() { from_conda "golangci-lint=$version"; }
 
@@ -157,6 +166,16 @@ pgbouncer)
 	installers="pgbouncer_from_apt pgbouncer_from_brew"
 	advice="It needs Homebrew or apt-get."
 	;;
+mosquitto)
+	version=2.0.20 # Homebrew and apt give the version they have.
+	installers="mosquitto_from_conda mosquitto_from_brew mosquitto_from_apt"
+	advice="It needs micromamba, mamba, conda, Homebrew or apt-get."
+	;;
+mysql)
+	version=9.6 # Homebrew gives the version it has.
+	installers="mysql_from_conda mysql_from_brew"
+	advice="It needs micromamba, mamba, conda or Homebrew."
+	;;
 golangci-lint)
 	version=2.12.2
 	installers="golangci_lint_from_conda golangci_lint_from_go"
@@ -178,14 +197,14 @@ chromium)
 	advice="It needs apt-get. Or set BITWEEN_TEST_BROWSER to the path of Chrome or Chromium."
 	;;
 *)
-	echo "usage: $0 rabbitmq|moto|postgresql|pgbouncer|golangci-lint|node|chromium" >&2
+	echo "usage: $0 rabbitmq|moto|postgresql|pgbouncer|mosquitto|mysql|golangci-lint|node|chromium" >&2
 	exit 2
 	;;
 esac
 
 home=${BITWEEN_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/bitween}/$name
-# These two refuse to run as root, and no other user can read root's home.
-case $(id -u):$name in 0:postgresql | 0:pgbouncer) home=${BITWEEN_CACHE:-/var/cache/bitween}/$name ;; esac
+# These give up root or refuse to run as root, and no other user can read root's home.
+case $(id -u):$name in 0:postgresql | 0:pgbouncer | 0:mosquitto) home=${BITWEEN_CACHE:-/var/cache/bitween}/$name ;; esac
 case $home in /*) ;; *) home=$PWD/$home ;; esac
 link=$home/pin-$version
 

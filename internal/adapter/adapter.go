@@ -41,6 +41,19 @@ type Source interface {
 	Discover(ctx context.Context, configured []string, cursor string) (found []Found, next string, err error)
 }
 
+// Identified is a Source whose broker remembers its consumers by name. It is
+// told who it is before anything is asked of it.
+type Identified interface {
+	Identify(Identity)
+}
+
+// Identity lasts across restarts, and is the same on every node.
+type Identity struct {
+	DataSource string
+	// OnEveryNode says that several nodes consume at once.
+	OnEveryNode bool
+}
+
 // Endpoint is what one gateway reads.
 type Endpoint struct {
 	Name string
@@ -52,6 +65,8 @@ type Endpoint struct {
 type ConnectOptions struct {
 	// Name is for the broker's own list of connections.
 	Name string
+	// Node is the name of the node that connects.
+	Node string
 	// Budget is nil unless the connection will consume.
 	Budget *Budget
 }

@@ -109,10 +109,20 @@ func (c *compiler) addSource(d *DataSource) {
 	source := &Source{DataSource: d, Gateways: map[string]*Gateway{}}
 	c.plan.Sources[d.Name] = source
 	if provider, ok := lookUp(c, c.adapters.Providers, "provider", d.Provider, d, "provider"); ok {
-		if connector := provider.NewSettings(); c.decodeSettings(d, "settings", d.Settings, connector) {
-			source.Connector = connector
-		}
+		source.Connector = c.connector(d, provider, d, d.Settings)
 	}
+}
+
+// connector is nil if the settings, which are the resource's, have a problem.
+func (c *compiler) connector(d *DataSource, provider adapter.Provider, resource Resource, settings map[string]any) adapter.Source {
+	connector := provider.NewSettings()
+	if !c.decodeSettings(resource, "settings", settings, connector) {
+		return nil
+	}
+	if identified, ok := connector.(adapter.Identified); ok {
+		identified.Identify(adapter.Identity{DataSource: d.Name, OnEveryNode: d.OnEveryNode()})
+	}
+	return connector
 }
 
 func (c *compiler) addSubscription(s *Subscription) {

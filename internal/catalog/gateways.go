@@ -87,8 +87,7 @@ func (c *compiler) addBrokerGateway(g *Gateway) {
 		merged := map[string]any{}
 		maps.Copy(merged, source.Settings)
 		maps.Copy(merged, g.Settings)
-		g.Connector = provider.NewSettings()
-		c.decodeSettings(g, "settings", merged, g.Connector)
+		g.Connector = c.connector(source.DataSource, provider, g, merged)
 	}
 }
 

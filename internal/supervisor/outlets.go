@@ -55,7 +55,7 @@ func (o *Outlets) lend(dataSource string) *outlet {
 		return nil
 	}
 	if o.open[dataSource] == nil {
-		o.open[dataSource] = &outlet{link: startLink(source, adapter.ConnectOptions{Name: "bitween " + o.node + " sending"})}
+		o.open[dataSource] = &outlet{link: startLink(source, adapter.ConnectOptions{Name: "bitween " + o.node + " sending", Node: o.node})}
 	}
 	o.open[dataSource].borrowers.Add(1)
 	return o.open[dataSource]

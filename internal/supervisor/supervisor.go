@@ -137,7 +137,7 @@ func (s *Supervisor) follow(plan *catalog.Plan) {
 		}
 		if s.sources[name] == nil {
 			budget := adapter.NewBudget(wanted.MaxInFlightMessages, int(wanted.MaxInFlightBytes))
-			s.sources[name] = &source{settings: wanted, term: term, budget: budget, link: startLink(wanted, adapter.ConnectOptions{Name: "bitween " + s.node + " consuming", Budget: budget})}
+			s.sources[name] = &source{settings: wanted, term: term, budget: budget, link: startLink(wanted, adapter.ConnectOptions{Name: "bitween " + s.node + " consuming", Node: s.node, Budget: budget})}
 		}
 		for endpoint, gateway := range wanted.Gateways {
 			if at := (address{name, endpoint}); !gateway.Paused && (s.readers[at] == nil || s.readers[at].stopping()) {

@@ -29,7 +29,7 @@ type Broker struct {
 	Secret   string
 	// NewEndpoint makes an empty endpoint, and gives the settings that send to it.
 	NewEndpoint func(t *testing.T) (endpoint string, sendTo map[string]any)
-	// Missing is an endpoint that does not exist, and SendToMissing leads to it.
+	// Missing is an endpoint that does not exist or may not be used, and SendToMissing leads to it.
 	Missing       string
 	SendToMissing map[string]any
 	// Untakeable is a body that the broker never takes.
@@ -45,6 +45,8 @@ type Capabilities struct {
 	CarriesID bool
 	// MarksRedeliveries sets Incoming.Redelivered.
 	MarksRedeliveries bool
+	// TextHeaders gives every header back as text.
+	TextHeaders bool
 	// TellsDepth answers Depth.
 	TellsDepth bool
 }
@@ -72,13 +74,18 @@ func arrivesWhole(t *trial) {
 	sent := exchange.Message{MessageID: rig.UniqueName("id"), CorrelationID: "c-1", Body: []byte(`{"name":"Zoë 🍵"}`), Envelope: exchange.Envelope{
 		ContentType: "application/json", Headers: exchange.Headers{"tenant": "acme", "raw": []byte{0, 0xff}, "count": int32(7)},
 	}}
+	expected := sent.Headers
+	if t.TextHeaders {
+		delete(sent.Headers, "raw")
+		expected = exchange.Headers{"tenant": "acme", "count": "7"}
+	}
 	result := t.send(t.sendTo, sent)[0]
 	require.NoError(t, result.Err)
 	require.Contains(t, string(result.Response.Body), `"messageId"`)
 
 	got := t.consume().take(1)[0]
 	require.Equal(t, []any{sent.Body, sent.CorrelationID, sent.ContentType, false}, []any{got.Body, got.CorrelationID, got.ContentType, got.Redelivered})
-	require.Equal(t, sent.Headers.Plain(), got.Headers.Plain())
+	require.Equal(t, expected.Plain(), got.Headers.Plain())
 	if t.CarriesID {
 		require.Equal(t, sent.MessageID, got.MessageID)
 	} else {

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
 	"github.com/stretchr/testify/require"
 
 	"bitween/internal/adapter"
@@ -32,11 +33,20 @@ func newTrial(t *testing.T, b Broker) *trial {
 	proxy, err := servers.NewProxy(b.Address)
 	require.NoError(t, err)
 	t.Cleanup(proxy.Close)
-	tr := &trial{T: t, Broker: b, proxy: proxy, source: b.Provider.NewSettings(), budget: adapter.NewBudget(1000, 32<<20)}
-	require.Empty(t, spec.Decode(b.Settings(proxy.Addr()), tr.source))
+	tr := &trial{T: t, Broker: b, proxy: proxy, source: b.Source(t, proxy.Addr()), budget: adapter.NewBudget(1000, 32<<20)}
 	tr.endpoint, tr.sendTo = b.NewEndpoint(t)
 	require.NoError(t, tr.source.CheckEndpoint(tr.endpoint))
 	return tr
+}
+
+// Source is the test's own data source, which connects to address.
+func (b Broker) Source(t *testing.T, address string) adapter.Source {
+	source := b.Provider.NewSettings()
+	require.Empty(t, spec.Decode(b.Settings(address), source))
+	if identified, ok := source.(adapter.Identified); ok {
+		identified.Identify(adapter.Identity{DataSource: fmt.Sprintf("%x", xxhash.Sum64String(t.Name()))})
+	}
+	return source
 }
 
 func (t *trial) connect(budget *adapter.Budget) adapter.Connection {
@@ -48,8 +58,8 @@ func (t *trial) connect(budget *adapter.Budget) adapter.Connection {
 
 // send goes past the proxy, so that only what a test means to count is counted there.
 func (t *trial) send(settings map[string]any, messages ...exchange.Message) []adapter.Result {
-	source, destination := t.Provider.NewSettings(), t.Delivery.NewSettings()
-	require.Empty(t, append(spec.Decode(t.Settings(t.Address), source), spec.Decode(settings, destination)...))
+	source, destination := t.Source(t.T, t.Address), t.Delivery.NewSettings()
+	require.Empty(t, spec.Decode(settings, destination))
 	connection, err := source.Connect(t.Context(), adapter.ConnectOptions{Name: t.Name()})
 	require.NoError(t, err)
 	defer connection.Close()
