@@ -51,20 +51,25 @@ func declarations() map[string]any {
 	return declared
 }
 
-var generated = regexp.MustCompile(`(?s)<!-- settings: (\S+) -->\n.*?<!-- end -->`)
+var generated = regexp.MustCompile(`(?s)<!-- settings: ([\w. ]+) -->\n.*?<!-- end -->`)
 
 func TestEverySettingIsDocumented(t *testing.T) {
 	undocumented := declarations()
 	for name, text := range pages(t) {
 		current := generated.ReplaceAllStringFunc(text, func(block string) string {
-			subject := generated.FindStringSubmatch(block)[1]
-			require.Contains(t, undocumented, subject)
+			// One table may be for several that have the same settings.
+			subjects := strings.Fields(generated.FindStringSubmatch(block)[1])
+			subject, declared := subjects[0], undocumented[subjects[0]]
+			for _, one := range subjects {
+				require.Contains(t, undocumented, one)
+				require.IsType(t, declared, undocumented[one])
+				delete(undocumented, one)
+			}
 			var perGateway []spec.Field
 			if provider, ok := hub.Adapters.Providers[subject]; ok {
 				perGateway = spec.Fields(reflect.TypeOf(provider.NewEndpointSettings()))
 			}
-			defer delete(undocumented, subject)
-			return fmt.Sprintf("<!-- settings: %s -->\n| Setting | Default | Meaning |\n|---|---|---|\n%s<!-- end -->", subject, rows(reflect.TypeOf(undocumented[subject]), "", perGateway))
+			return fmt.Sprintf("<!-- settings: %s -->\n| Setting | Default | Meaning |\n|---|---|---|\n%s<!-- end -->", strings.Join(subjects, " "), rows(reflect.TypeOf(declared), "", perGateway))
 		})
 		if *update {
 			require.NoError(t, os.WriteFile(name, []byte(current), 0o644))
@@ -114,7 +119,7 @@ var snippet = regexp.MustCompile("(?s)```yaml\n(.*?)```")
 
 // check is what a user's `bitween check` does.
 func check(t *testing.T, path, origin string) string {
-	for name, value := range map[string]string{"SHOP_AMQP_URL": "amqp://localhost", "CARRIER_SECRET": "secret", "CARRIER_URL": "https://carrier.example", "LEDGER_URL": "https://ledger.example"} {
+	for name, value := range map[string]string{"SHOP_AMQP_URL": "amqp://localhost", "SHOP_DB_URL": "postgres://localhost/shop", "CARRIER_SECRET": "secret", "CARRIER_URL": "https://carrier.example", "LEDGER_URL": "https://ledger.example"} {
 		t.Setenv(name, value)
 	}
 	var printed strings.Builder

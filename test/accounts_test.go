@@ -116,7 +116,7 @@ func auditTrail(hub *rig.Hub) (lines []string, entries []api.AuditEntry) {
 func expectedRole(route string) string {
 	for _, rule := range [][2]string{
 		{`^GET /(accounts|tokens)$`, "administrator"},
-		{`^GET .*/discover$|^POST (/try|/jobs|.*/(retry|replay|cancel|dismiss|start|send|pause|resume|enable|disable|test))$`, "operator"},
+		{`^GET .*/discover$|^POST (/try|/jobs|.*/(retry|replay|cancel|dismiss|start|send|pause|resume|enable|disable|test|run))$`, "operator"},
 		{`^GET |^POST (/me/password|/retry-policies/{name}/preview)$`, "viewer"},
 	} {
 		if regexp.MustCompile(rule[0]).MatchString(route) {

@@ -59,6 +59,13 @@ type Endpoint struct {
 	Name string
 	// Settings are the data source's with the gateway's laid over them.
 	Settings Source
+
+	// The rest is for a Source that is Polled.
+	Poll *Poll
+	// Bookmark is the last one that was stored, if any.
+	Bookmark []byte
+	// RunNow asks for a poll out of turn.
+	RunNow <-chan struct{}
 }
 
 // ConnectOptions tell a connection what it is for.
@@ -116,6 +123,10 @@ type Incoming struct {
 	Unreadable string
 	// Advice suggests a setting that this message seems to call for.
 	Advice string
+	// Bookmark is how far reading has come, for a source that does not keep track.
+	// It is stored in the same transaction. With OnlyBookmark there is no message.
+	Bookmark     []byte
+	OnlyBookmark bool
 }
 
 // Receipt is whatever the adapter needs to acknowledge a message.
@@ -123,8 +134,8 @@ type Receipt any
 
 // Delivery is a way of sending a subscription's output.
 type Delivery struct {
-	// Provider is the kind of data source that it must be bound to, if any.
-	Provider string
+	// Providers are the kinds of data source that it can be bound to. If there are any, it must be.
+	Providers []string
 	// NewSettings returns the struct that a delivery's settings are read into.
 	NewSettings func() Destination
 	// Batch is the most messages for one Send, and Parallel the most Sends at
@@ -136,7 +147,7 @@ type Delivery struct {
 type Destination interface {
 	// Send returns one Result for each message, judged alone. A message
 	// succeeds only once the destination has confirmed it. The connection is nil
-	// if the Delivery has no Provider. Send returns promptly when ctx ends.
+	// if the Delivery has no Providers. Send returns promptly when ctx ends.
 	Send(ctx context.Context, connection Connection, messages []Outgoing) []Result
 }
 

@@ -12,11 +12,11 @@ import (
 
 // TLS is the group of settings that every adapter uses for TLS.
 type TLS struct {
-	CA         string `json:"ca" doc:"Certificates to trust instead of the system's, as PEM text."`
+	CA         string `json:"ca" multiline:"true" doc:"Certificates to trust instead of the system's, as PEM text."`
 	CAFile     string `json:"caFile" doc:"The same, as a file on the server."`
-	Cert       string `json:"cert" doc:"A client certificate, as PEM text."`
+	Cert       string `json:"cert" multiline:"true" doc:"A client certificate, as PEM text."`
 	CertFile   string `json:"certFile" doc:"The same, as a file on the server."`
-	Key        string `json:"key" secret:"true" doc:"The client certificate's private key, as PEM text."`
+	Key        string `json:"key" secret:"true" multiline:"true" doc:"The client certificate's private key, as PEM text."`
 	KeyFile    string `json:"keyFile" doc:"The same, as a file on the server."`
 	ServerName string `json:"serverName" doc:"The name that the server's certificate must have, if not the URL's host."`
 }

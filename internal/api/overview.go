@@ -35,7 +35,7 @@ type SourceOverview struct {
 // GatewayOverview is a gateway's.
 type GatewayOverview struct {
 	Name            string   `json:"name"`
-	Kind            string   `json:"kind" enum:"bus,api"`
+	Kind            string   `json:"kind" enum:"bus,api,receive" doc:"The endpoint of a receive is its subscription."`
 	InformationType string   `json:"informationType"`
 	DataSource      string   `json:"dataSource,omitempty"`
 	Endpoint        string   `json:"endpoint,omitempty"`
@@ -144,6 +144,8 @@ func gatewayOverview(g *catalog.Gateway, endpoint supervisor.EndpointStatus, cou
 	}
 	if g.API != nil {
 		o.Kind = "api"
+	} else if g.Receiver != nil {
+		o.Kind = "receive"
 	}
 	switch {
 	case g.Paused || endpoint.State == supervisor.Stopped:

@@ -5,6 +5,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"bitween/internal/adapter"
 	"bitween/internal/catalog"
 	"bitween/internal/spec"
 )
@@ -20,12 +21,13 @@ type Settings struct {
 type ProviderSettings struct {
 	Settings         []spec.Setting `json:"settings" nullable:"false"`
 	EndpointSettings []spec.Setting `json:"endpointSettings" nullable:"false" doc:"Those that a gateway can override."`
+	Polled           bool           `json:"polled,omitempty" doc:"A subscription's receive reads it, not a gateway."`
 }
 
 // DeliverySettings are a delivery adapter's.
 type DeliverySettings struct {
-	Provider string         `json:"provider,omitempty" doc:"The kind of data source that it sends through, if any."`
-	Settings []spec.Setting `json:"settings" nullable:"false"`
+	Providers []string       `json:"providers,omitempty" nullable:"false" doc:"The kinds of data source that it sends through, if any."`
+	Settings  []spec.Setting `json:"settings" nullable:"false"`
 }
 
 // FileOrigin is a resource that was last written from a file.
@@ -42,10 +44,11 @@ func (s *Server) registerSettings(routes huma.API) {
 			all.Kinds[kind.Path] = spec.Describe(kind.New())
 		}
 		for name, provider := range s.Catalog.Adapters().Providers {
-			all.Providers[name] = ProviderSettings{spec.Describe(provider.NewSettings()), spec.Describe(provider.NewEndpointSettings())}
+			_, polled := provider.NewSettings().(adapter.Polled)
+			all.Providers[name] = ProviderSettings{spec.Describe(provider.NewSettings()), spec.Describe(provider.NewEndpointSettings()), polled}
 		}
 		for name, delivery := range s.Catalog.Adapters().Deliveries {
-			all.Deliveries[name] = DeliverySettings{delivery.Provider, spec.Describe(delivery.NewSettings())}
+			all.Deliveries[name] = DeliverySettings{delivery.Providers, spec.Describe(delivery.NewSettings())}
 		}
 		return all, nil
 	})

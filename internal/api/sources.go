@@ -92,15 +92,20 @@ func (s *Server) discoverEndpoints(ctx context.Context, in *discoverInput) (Disc
 	return onNode[Discovered](ctx, s, in.Node, probe{Source: in.Name, Discover: true, Cursor: in.Cursor})
 }
 
-// probe is a Test or a Discover, in a form that can go to another node.
+// probe is a Test, a Discover or a poll out of turn, in a form that can go to another node.
 type probe struct {
 	Source   string
 	Unsaved  map[string]any
 	Discover bool
 	Cursor   string
+	// Receiver is the subscription that is to poll.
+	Receiver string
 }
 
 func (s *Server) runProbe(ctx context.Context, p probe) (any, error) {
+	if p.Receiver != "" {
+		return s.pollHere(p)
+	}
 	plan := s.Catalog.Newest(ctx)
 	if len(p.Unsaved) > 0 {
 		tree := p.Unsaved
@@ -142,7 +147,7 @@ func (s *Server) discover(ctx context.Context, source *catalog.Source, cursor st
 	}
 	page := Discovered{Node: s.Node, List: List[FoundEndpoint]{Items: make([]FoundEndpoint, len(found))}}
 	for i, one := range found {
-		if page.Items[i].Found = one; source.Gateways[one.Endpoint] != nil {
+		if page.Items[i].Found = one; source.Gateways[one.Endpoint] != nil && source.Gateways[one.Endpoint].Receiver == nil {
 			page.Items[i].Gateway = source.Gateways[one.Endpoint].Name
 		}
 	}

@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"context"
+	"net/http"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -47,6 +48,7 @@ type previewInput struct {
 
 func (s *Server) registerSubscriptions(routes huma.API) {
 	handle(routes, call("GET /subscriptions/{name}/status", "get-subscription-status", "How a subscription is doing"), s.subscriptionStatus)
+	handle(routes, withStatus(s.action("POST /subscriptions/{name}/run", "run-subscription", "Have its receive poll now"), http.StatusAccepted), s.runSubscription)
 	handle(routes, needs(auth.Viewer, call("POST /retry-policies/{name}/preview", "preview-retry-policy", "What a policy does with a failure")), s.preview)
 }
 
@@ -63,6 +65,34 @@ func (s *Server) subscriptionStatus(ctx context.Context, in *ByName) (status Sub
 		}
 	}
 	return status, err
+}
+
+// Polling is a poll that has been asked for.
+type Polling struct {
+	Node string `json:"node" doc:"The node that polls."`
+}
+
+func (s *Server) runSubscription(ctx context.Context, in *ByName) (Polling, error) {
+	plan := s.Catalog.Newest(ctx)
+	target := plan.Subscriptions[in.Name]
+	if target == nil {
+		return Polling{}, missing(catalog.Subscriptions, in.Name)
+	} else if target.Receive == nil {
+		return Polling{}, huma.Error409Conflict("it has no receive; it runs when a document reaches it")
+	}
+	health, err := s.Member.Health(ctx)
+	if err != nil {
+		return Polling{}, err
+	}
+	status := health.Status(plan.Sources[target.Receive.DataSource])
+	return onNode[Polling](ctx, s, status.Node, probe{Source: target.Receive.DataSource, Receiver: in.Name})
+}
+
+func (s *Server) pollHere(p probe) (Polling, error) {
+	if !s.Member.Supervisor.RunNow(p.Source, p.Receiver) {
+		return Polling{}, huma.Error409Conflict("no node polls for it: it or its data source is paused, or every node is disabled")
+	}
+	return Polling{s.Node}, nil
 }
 
 func stateOf(target *catalog.Target, health cluster.Health) SubscriptionStatus {

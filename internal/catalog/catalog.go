@@ -9,6 +9,7 @@ import (
 
 	"bitween/internal/adapter"
 	"bitween/internal/audit"
+	"bitween/internal/batch"
 	"bitween/internal/secret"
 )
 
@@ -106,10 +107,7 @@ func (c *Catalog) adopt(plan *Plan, revision int64) {
 	c.plan.Store(plan)
 	c.revision = revision
 	for _, changed := range c.watchers {
-		select {
-		case changed <- struct{}{}:
-		default:
-		}
+		batch.Signal(changed)
 	}
 }
 

@@ -3,6 +3,7 @@ package catalog
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"bitween/internal/adapter"
 	"bitween/internal/expr"
@@ -32,7 +33,9 @@ func Compile(config Config, adapters adapter.Registry) (*Plan, spec.Problems) {
 				c.report(r, "name", "%q means no retries, so it cannot be a policy's name", NoRetries)
 			}
 		case *Subscription:
-			c.addSubscription(r)
+			if c.addSubscription(r); r.Receive != nil {
+				gateways = append(gateways, receiveGateway(r))
+			}
 		case *BusGateway:
 			gateways = append(gateways, &Gateway{BusGateway: r})
 		case *APIGateway:
@@ -156,11 +159,14 @@ func (c *compiler) addSubscription(s *Subscription) {
 	c.decodeSettings(s, "delivery.settings", s.Delivery.Settings, target.Destination)
 
 	const field = "delivery.dataSource"
-	if bound := s.Delivery.DataSource; delivery.Provider == "" && bound != "" {
+	switch bound, fitting := s.Delivery.DataSource, strings.Join(delivery.Providers, " or "); {
+	case fitting == "" && bound != "":
 		c.report(s, field, "%s uses no data source; leave this out", s.Delivery.Adapter)
-	} else if delivery.Provider != "" && bound == "" {
-		c.report(s, field, "is required: %s sends through a %s data source", s.Delivery.Adapter, delivery.Provider)
-	} else if source, ok := lookUp(c, c.plan.Sources, DataSources.Noun, bound, s, field); ok && source.Connector != nil && source.Provider != delivery.Provider {
-		c.report(s, field, "%s needs a %s data source, but %q is %s", s.Delivery.Adapter, delivery.Provider, bound, source.Provider)
+	case fitting != "" && bound == "":
+		c.report(s, field, "is required: %s sends through a %s data source", s.Delivery.Adapter, fitting)
+	default:
+		if source, ok := lookUp(c, c.plan.Sources, DataSources.Noun, bound, s, field); ok && source.Connector != nil && !slices.Contains(delivery.Providers, source.Provider) {
+			c.report(s, field, "%s needs a %s data source, but %q is %s", s.Delivery.Adapter, fitting, bound, source.Provider)
+		}
 	}
 }

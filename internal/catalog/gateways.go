@@ -6,6 +6,10 @@ import (
 )
 
 func (c *compiler) addGateway(g *Gateway) {
+	if g.Receiver != nil {
+		c.addReceive(g)
+		return
+	}
 	t, _ := lookUp(c, c.plan.Types, InformationTypes.Noun, g.InformationType, g, "informationType")
 	for i, route := range g.Routes {
 		lookUp(c, c.plan.partners, Partners.Noun, route.Partner, g, fmt.Sprintf("routes[%d].partner", i))

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"reflect"
 	"time"
 
 	"bitween/internal/adapter"
@@ -50,10 +51,12 @@ type Source struct {
 	Gateways map[string]*Gateway
 }
 
-// Gateway is a gateway, ready to use. An API gateway's BusGateway has what the two kinds share.
+// Gateway is an entry point, ready to use. For an API gateway or a subscription's
+// receive, BusGateway has what the kinds share.
 type Gateway struct {
 	*BusGateway
-	API *APIGateway
+	API      *APIGateway
+	Receiver *Subscription
 	Inlet
 	// Connector is the data source's, with this gateway's settings laid over it.
 	Connector adapter.Source
@@ -63,13 +66,24 @@ type Gateway struct {
 func (g *Gateway) Ref() Ref {
 	if g.API != nil {
 		return g.API.Ref()
+	} else if g.Receiver != nil {
+		return g.Receiver.Ref()
 	}
 	return g.BusGateway.Ref()
 }
 
-// Reads is what a gateway on a broker consumes.
+// Reads is what a gateway on a data source consumes.
 func (g *Gateway) Reads() adapter.Endpoint {
-	return adapter.Endpoint{Name: g.Endpoint, Settings: g.Connector}
+	endpoint := adapter.Endpoint{Name: g.Endpoint, Settings: g.Connector}
+	if g.Receiver != nil {
+		endpoint.Poll = &g.Receiver.Receive.Poll
+	}
+	return endpoint
+}
+
+// ReadsLike reports whether a consumer that runs for one can go on for the other.
+func (g *Gateway) ReadsLike(other *Gateway) bool {
+	return reflect.DeepEqual(g.Settings, other.Settings) && reflect.DeepEqual(g.Reads().Poll, other.Reads().Poll)
 }
 
 // Holds reports whether a gateway keeps its deliveries back. The internal bus

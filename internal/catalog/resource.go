@@ -24,10 +24,10 @@ type InformationType struct {
 	Retention spec.Duration         `json:"retention" required:"false" default:"30d" min:"1s" doc:"How long a journey that began with this type is kept once it has finished."`
 }
 
-// DataSource is a stored connection to a broker.
+// DataSource is a stored connection to a broker or a database.
 type DataSource struct {
 	Name                string         `json:"name" required:"true" doc:"A name of letters, digits, '.', '_' and '-'."`
-	Provider            string         `json:"provider" required:"true" doc:"The kind of broker."`
+	Provider            string         `json:"provider" required:"true" doc:"The kind of broker or database."`
 	Paused              bool           `json:"paused,omitempty" doc:"Stops consuming. Deliveries through it go on."`
 	ConsumeOn           string         `json:"consumeOn,omitempty" enum:"oneNode,everyNode" doc:"everyNode is for a queue that outgrows one. Left out, one node consumes."`
 	DedupeWindow        spec.Duration  `json:"dedupeWindow" required:"false" default:"30d" doc:"How long a message's key is remembered; 0 turns deduplication off."`
@@ -83,6 +83,7 @@ type Route struct {
 type Subscription struct {
 	Name            string     `json:"name" required:"true" doc:"A name of letters, digits, '.', '_' and '-'."`
 	InformationType string     `json:"informationType" required:"true" doc:"The information type that it takes."`
+	Receive         *Receive   `json:"receive,omitempty" doc:"Polls a database for its documents."`
 	Filter          *expr.Expr `json:"filter,omitempty" doc:"A condition that takes matching documents from every entry point, in place of routes."`
 	Map             *expr.Expr `json:"map,omitempty" doc:"An expression that makes the output. Left out, the bytes go out as they came in."`
 	format.Writing
@@ -90,7 +91,7 @@ type Subscription struct {
 	RetryPolicy string     `json:"retryPolicy,omitempty" doc:"A retry policy, or none. Left out, the built-in one."`
 	Next        string     `json:"next,omitempty" doc:"A subscription that gets this one's response or, without a delivery, its output."`
 	PublishAs   string     `json:"publishAs,omitempty" doc:"An information type, as which the same goes on the internal bus."`
-	Paused      bool       `json:"paused,omitempty" doc:"Keeps its deliveries pending."`
+	Paused      bool       `json:"paused,omitempty" doc:"Keeps its deliveries pending, and stops its receive."`
 	Concurrency int        `json:"concurrency,omitempty" min:"1" max:"1000" doc:"The most deliveries under way at once, across all nodes. Left out, the adapter's own number on each."`
 	RateLimit   *spec.Rate `json:"rateLimit,omitempty" doc:"The most deliveries, like 100/s or 30/m, across all nodes."`
 	Delivery    *Delivery  `json:"delivery,omitempty" doc:"Where the output goes. Left out, it is only recorded."`
@@ -99,7 +100,7 @@ type Subscription struct {
 // Delivery names an adapter and what it needs.
 type Delivery struct {
 	Adapter    string         `json:"adapter" required:"true" doc:"The delivery adapter, such as bitween.http."`
-	DataSource string         `json:"dataSource,omitempty" doc:"The data source to send through, for a broker."`
+	DataSource string         `json:"dataSource,omitempty" doc:"The data source to send through, for a broker or a database."`
 	Settings   map[string]any `json:"settings,omitempty" doc:"The adapter's settings."`
 }
 

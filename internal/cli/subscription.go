@@ -12,6 +12,7 @@ import (
 
 type subscriptionCommands struct {
 	Status subscriptionStatusCommand `cmd:"" help:"Show how a subscription is doing."`
+	Poll   runCommand                `cmd:"" name:"run" help:"Have its receive poll now."`
 	Pause  pauseCommand              `cmd:"" help:"Keep its deliveries pending."`
 	Resume pauseCommand              `cmd:"" help:"Let them run again."`
 }
@@ -24,6 +25,17 @@ type subscriptionStatusCommand struct {
 func (c *subscriptionStatusCommand) Run(t *terminal) error {
 	return show(&c.client, t, get("/subscriptions/"+url.PathEscape(c.Name)+"/status"), func(s api.SubscriptionStatus) {
 		t.printFields("State", s.State, "Since", s.Since, "Last error", s.LastError, "Pending", s.Pending, "Waiting for order", s.Waiting, "Needs attention", s.NeedsAttention)
+	})
+}
+
+type runCommand struct {
+	Name string `arg:"" help:"The subscription."`
+	client
+}
+
+func (c *runCommand) Run(t *terminal) error {
+	return show(&c.client, t, post("/subscriptions/"+url.PathEscape(c.Name)+"/run"), func(p api.Polling) {
+		fmt.Fprintf(t.out, "The node %s is polling. To see the rows: bitween exchange list --subscription %s\n", p.Node, c.Name)
 	})
 }
 

@@ -15,6 +15,9 @@ type Arrival struct {
 	Park Parking
 	// Term is that of the lease under which the message was consumed, if any.
 	Term int64
+	// Bookmark, if any, is how far its endpoint has been read. With OnlyBookmark nothing else is stored.
+	Bookmark     []byte
+	OnlyBookmark bool
 	// Unparks is the parked message that this arrival takes the place of, if any.
 	Unparks ID
 	// MayHaveLanded is set after a commit that failed: perhaps only its reply was lost.
@@ -85,6 +88,8 @@ const (
 	Gone
 	// Fenced is an arrival under a lease that this run no longer holds. Nothing is stored.
 	Fenced
+	// Bookmarked is an arrival that was only a bookmark.
+	Bookmarked
 )
 
 // Verdict is the store's answer to an Arrival.

@@ -2,6 +2,7 @@ package hub
 
 import (
 	"bitween/internal/adapter"
+	"bitween/internal/adapter/database"
 	"bitween/internal/adapter/http"
 	"bitween/internal/adapter/rabbitmq"
 	"bitween/internal/adapter/sqs"
@@ -12,10 +13,13 @@ var Adapters = adapter.Registry{
 	Providers: map[string]adapter.Provider{
 		"rabbitmq": rabbitmq.Provider,
 		"sqs":      sqs.Provider,
+		"postgres": database.Postgres,
+		"mysql":    database.MySQL,
 	},
 	Deliveries: map[string]adapter.Delivery{
 		"bitween.bus.rabbitmq": rabbitmq.Delivery,
 		"bitween.bus.sqs":      sqs.Delivery,
 		"bitween.http":         http.Delivery,
+		"bitween.sql":          database.Delivery,
 	},
 }

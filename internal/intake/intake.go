@@ -20,6 +20,7 @@ import (
 type Store interface {
 	NewID() exchange.ID
 	Accept(ctx context.Context, arrivals []*exchange.Arrival) error
+	Bookmark(ctx context.Context, dataSource, endpoint string) ([]byte, error)
 	PurgeKeys(ctx context.Context, horizonOf func(realm string) int64) (int64, error)
 }
 
@@ -71,6 +72,11 @@ func (in *Intake) Abandon() { in.abandon() }
 
 // MaxBody is the size of the largest body that becomes a document.
 func (in *Intake) MaxBody() int { return in.maxBody }
+
+// Bookmark is the last one that was committed for an endpoint, or nil.
+func (in *Intake) Bookmark(ctx context.Context, dataSource, endpoint string) ([]byte, error) {
+	return in.store.Bookmark(ctx, dataSource, endpoint)
+}
 
 type request struct {
 	ctx   context.Context

@@ -22,22 +22,23 @@ func (in *Intake) FromBroker(dataSource, endpoint string, incoming *adapter.Inco
 	plan := in.catalog.Plan()
 	item := in.newItem(exchange.Entry{DataSource: dataSource, Endpoint: endpoint}, incoming.Message)
 	gateway := plan.GatewayAt(dataSource, endpoint)
-	if gateway == nil {
+	if gateway != nil {
+		item.Document.Gateway, item.Bookmark = gateway.Name, incoming.Bookmark
+	}
+	switch size := len(incoming.Body); {
+	case incoming.OnlyBookmark:
+		item.OnlyBookmark = true
+	case gateway == nil:
 		item.Park = exchange.Parking{Reason: exchange.UnclaimedEndpoint, Detail: "no gateway reads this endpoint"}
-		return item
-	}
-	item.Document.Gateway = gateway.Name
-	if incoming.Unreadable != "" {
+	case incoming.Unreadable != "":
 		item.Park = exchange.Parking{Reason: exchange.Unreadable, Detail: incoming.Unreadable}
-		return item
-	}
-	if size := len(incoming.Body); size > in.maxBody {
+	case size > in.maxBody:
 		item.Park = exchange.Parking{Reason: exchange.TooLarge, Detail: fmt.Sprintf("its %d bytes are over the limit of %s", size, spec.Size(in.maxBody))}
-		return item
+	default:
+		in.route(item, plan, &gateway.Inlet)
+		item.giveBrokerKeys(plan.Sources[dataSource], gateway, incoming.Redelivered)
+		item.shedDecoded(plan)
 	}
-	in.route(item, plan, &gateway.Inlet)
-	item.giveBrokerKeys(plan.Sources[dataSource], gateway, incoming.Redelivered)
-	item.shedDecoded(plan)
 	return item
 }
 

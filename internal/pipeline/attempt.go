@@ -165,7 +165,7 @@ func (p *Pipeline) send(target *catalog.Target, messages []adapter.Outgoing) []a
 	if err := p.standing.Await(p.sending); err != nil {
 		return slices.Repeat([]adapter.Result{{Err: err}}, len(messages))
 	}
-	if target.Adapter.Provider == "" {
+	if len(target.Adapter.Providers) == 0 {
 		return target.Destination.Send(p.sending, nil, messages)
 	}
 	connection, giveBack, err := p.outlets.Borrow(p.sending, target.Delivery.DataSource)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"bitween/internal/backoff"
+	"bitween/internal/batch"
 	"bitween/internal/exchange"
 	"bitween/internal/expr"
 	"bitween/internal/format"
@@ -164,7 +165,7 @@ func (p *Pipeline) advance(l *lane) {
 		l.behind = true
 	}
 	if len(l.ready) == 0 && !p.hasRoom(l, quarter) {
-		signal(p.urgent) // what fills it is waiting to be recorded
+		batch.Signal(p.urgent) // what fills it is waiting to be recorded
 	}
 	if l.timer != nil {
 		l.timer.Stop()

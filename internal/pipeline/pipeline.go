@@ -155,13 +155,6 @@ func (p *Pipeline) expect(due map[string]time.Time) {
 	}
 }
 
-func signal(c chan struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
-}
-
 const sweepInterval = time.Minute
 
 // sweepRegularly finds work that memory does not know of. There is some after
@@ -210,4 +203,4 @@ func (p *Pipeline) LookForWork(ctx context.Context) error {
 }
 
 // RequestSweep has the pipeline look in the store for work that it does not know of.
-func (p *Pipeline) RequestSweep() { signal(p.sweepSoon) }
+func (p *Pipeline) RequestSweep() { batch.Signal(p.sweepSoon) }

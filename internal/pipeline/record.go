@@ -53,6 +53,6 @@ func (p *Pipeline) rest() {
 func (p *Pipeline) finish(target *catalog.Target, jobs ...*job) {
 	isAwaited := target != nil && target.PassesResponseOn || slices.ContainsFunc(jobs, func(j *job) bool { return j.outcome.OrderKey != 0 })
 	if p.finished.Put(jobs...); isAwaited {
-		signal(p.urgent)
+		batch.Signal(p.urgent)
 	}
 }

@@ -10,15 +10,16 @@ import (
 
 // Setting describes a declared setting to a program that makes a form of it.
 type Setting struct {
-	Name     string    `json:"name"`
-	Type     string    `json:"type" enum:"text,integer,number,boolean,expression,template,group,json"`
-	Shape    string    `json:"shape,omitempty" enum:"list,map" doc:"Set if it holds several of its type."`
-	Doc      string    `json:"doc"`
-	Default  string    `json:"default,omitempty"`
-	Required bool      `json:"required,omitempty"`
-	Secret   bool      `json:"secret,omitempty"`
-	Enum     []string  `json:"enum,omitempty"`
-	Fields   []Setting `json:"fields,omitempty" doc:"A group's settings."`
+	Name      string    `json:"name"`
+	Type      string    `json:"type" enum:"text,integer,number,boolean,expression,template,group,json"`
+	Shape     string    `json:"shape,omitempty" enum:"list,map" doc:"Set if it holds several of its type."`
+	Doc       string    `json:"doc"`
+	Default   string    `json:"default,omitempty"`
+	Required  bool      `json:"required,omitempty"`
+	Secret    bool      `json:"secret,omitempty"`
+	Multiline bool      `json:"multiline,omitempty"`
+	Enum      []string  `json:"enum,omitempty"`
+	Fields    []Setting `json:"fields,omitempty" doc:"A group's settings."`
 }
 
 // Describe takes a pointer to a struct that declares settings.
@@ -28,6 +29,7 @@ func describeFields(declared reflect.Type) []Setting {
 	settings := []Setting{}
 	for _, field := range Fields(declared) {
 		s := Setting{Name: field.Name, Doc: field.Tag.Get("doc"), Default: field.Tag.Get("default"), Required: field.Required(), Secret: field.Tag.Get("secret") != ""}
+		s.Multiline = field.Tag.Get("multiline") == "true"
 		if enum := field.Tag.Get("enum"); enum != "" {
 			s.Enum = strings.Split(enum, ",")
 		}

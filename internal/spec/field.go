@@ -9,6 +9,7 @@
 //	min, max  the bounds, written like a value
 //	secret    "true" hides the value; "url" hides its credentials and query values
 //	host      "true" if the value chooses who receives the secrets; implied by secret:"url"
+//	multiline "true" if a form should give it several lines
 //	label     "true" if the value tells where a delivery goes
 package spec
 

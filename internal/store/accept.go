@@ -15,6 +15,9 @@ import (
 func (s *Store) Accept(ctx context.Context, arrivals []*exchange.Arrival) error {
 	return s.add(ctx, func(w writer, added *additions) error {
 		open, err := s.settleEarly(w, arrivals)
+		if err == nil {
+			err = saveBookmarks(w, arrivals)
+		}
 		if err != nil {
 			return err
 		}
@@ -54,6 +57,8 @@ func (s *Store) settleEarly(w writer, arrivals []*exchange.Arrival) (open []*exc
 		verdict, settled := landed[a.Document.ID]
 		if replaces := cmp.Or(a.Unparks, a.Document.RetryOf); a.Term != 0 && a.Term != terms[a.Document.DataSource] {
 			verdict, settled = exchange.Verdict{Fate: exchange.Fenced}, true
+		} else if a.OnlyBookmark {
+			verdict, settled = exchange.Verdict{Fate: exchange.Bookmarked}, true
 		} else if !settled && !replaces.IsZero() {
 			if first, err := s.replace(w, a); err != nil {
 				return nil, err

@@ -10,7 +10,7 @@ import (
 // copied is every table with something that outlives a run.
 var copied = []table{
 	newTable("installation", "id, config_revision, last_run, admin_token_hash"),
-	resourcesTable, trafficTable,
+	resourcesTable, trafficTable, bookmarksTable,
 	newTable("dedupe_keys", keyColumns),
 	documentsTable, deliveriesTable, workTable, parkedTable, inputsTable, blocksTable, newTable("order_heads", "order_key, chain, tail"),
 	newTable("attention", "id, document, order_key, alerted"), newTable("partner_keys", "id, partner, hint, hash"),

@@ -13,6 +13,12 @@ var resourcesTable = table{
 	onConflict: `ON CONFLICT (section, name) DO UPDATE SET definition = excluded.definition, sealed = excluded.sealed, file = excluded.file`,
 }
 
+// leftBehind deletes what a later resource of the same name must not get.
+var leftBehind = map[string]string{
+	catalog.Partners.Section:      `DELETE FROM partner_keys WHERE partner = ?`,
+	catalog.Subscriptions.Section: `DELETE FROM bookmarks WHERE subscription = ?`,
+}
+
 // LoadResources implements catalog.Store.
 func (s *Store) LoadResources(ctx context.Context) (resources []catalog.StoredResource, revision int64, err error) {
 	err = s.db.read(ctx, func(r reader) error {
@@ -47,9 +53,8 @@ func (s *Store) SaveResources(ctx context.Context, revision int64, put, remove [
 			if _, err := w.exec(`DELETE FROM resources WHERE section = ? AND name = ?`, resource.Section, resource.Name); err != nil {
 				return err
 			}
-			// A later partner of the same name must not get them.
-			if resource.Section == catalog.Partners.Section {
-				if _, err := w.exec(`DELETE FROM partner_keys WHERE partner = ?`, resource.Name); err != nil {
+			if statement, has := leftBehind[resource.Section]; has {
+				if _, err := w.exec(statement, resource.Name); err != nil {
 					return err
 				}
 			}

@@ -10,6 +10,7 @@ import (
 	"unique"
 
 	"bitween/internal/backoff"
+	"bitween/internal/batch"
 	"bitween/internal/exchange"
 )
 
@@ -118,10 +119,7 @@ func (w *sqliteWriter) claimKeys(claims []keyClaim) (map[exchange.KeyHash]keyRow
 		values = appendKey(values, &claims[i].hash, claim.keyRow)
 	}
 	if len(j.mirror) >= foldAt {
-		select {
-		case j.full <- struct{}{}:
-		default:
-		}
+		batch.Signal(j.full)
 	}
 	return taken, w.insert(journalTable, values)
 }

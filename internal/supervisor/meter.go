@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -60,6 +61,9 @@ func (m *meter) advise(advice string) {
 func (m *meter) stored(items []*intake.Item) (toLog *exchange.Arrival) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	if items = slices.DeleteFunc(items, func(item *intake.Item) bool { return item.OnlyBookmark }); len(items) == 0 {
+		return nil
+	}
 	now := time.Now()
 	m.status.LastMessageAt = now.UTC()
 	m.status.Received += int64(len(items))

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"time"
 
+	"bitween/internal/adapter"
 	"bitween/internal/catalog"
 	"bitween/internal/intake"
 )
@@ -17,6 +18,7 @@ type reader struct {
 	intake  *intake.Intake
 	meter   *meter
 	log     *slog.Logger
+	runNow  chan struct{}
 
 	// taking ends when no more messages are wanted; holding, when those in hand are given up.
 	taking, holding         context.Context
@@ -32,7 +34,7 @@ const (
 
 func newReader(at address, from *source, gateway *catalog.Gateway, in *intake.Intake, previous *reader) *reader {
 	r := &reader{
-		address: at, source: from, gateway: gateway, intake: in, meter: &meter{}, done: make(chan struct{}),
+		address: at, source: from, gateway: gateway, intake: in, meter: &meter{}, done: make(chan struct{}), runNow: make(chan struct{}, 1),
 		log: slog.With("dataSource", at.dataSource, "endpoint", at.endpoint),
 	}
 	if previous != nil {
@@ -41,6 +43,15 @@ func newReader(at address, from *source, gateway *catalog.Gateway, in *intake.In
 	r.holding, r.stopHolding = context.WithCancel(context.Background())
 	r.taking, r.stopTaking = context.WithCancel(r.holding)
 	return r
+}
+
+// reads is the endpoint, with where a poll left off.
+func (r *reader) reads() (endpoint adapter.Endpoint, err error) {
+	if endpoint = r.gateway.Reads(); endpoint.Poll != nil {
+		endpoint.RunNow = r.runNow
+		endpoint.Bookmark, err = r.intake.Bookmark(r.taking, r.dataSource, r.endpoint)
+	}
+	return endpoint, err
 }
 
 func (r *reader) stop(grace time.Duration) {

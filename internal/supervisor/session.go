@@ -51,7 +51,11 @@ var stageLimit = batch.Limit[*passage]{Items: intake.CommitItems, Bytes: intake.
 
 // consume runs one session, until its consumer breaks or the reader stops.
 func (r *reader) consume(connection adapter.Connection) error {
-	consumer, err := connection.Consume(r.taking, r.gateway.Reads())
+	endpoint, err := r.reads()
+	if err != nil {
+		return err
+	}
+	consumer, err := connection.Consume(r.taking, endpoint)
 	if err != nil {
 		return err
 	}

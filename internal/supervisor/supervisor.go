@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"bitween/internal/adapter"
+	"bitween/internal/batch"
 	"bitween/internal/catalog"
 	"bitween/internal/intake"
 )
@@ -98,6 +99,18 @@ func (s *Supervisor) Draining(dataSource string) bool {
 	return s.draining[dataSource] > 0
 }
 
+// RunNow asks for a poll out of turn, and reports whether this node is the one that polls.
+func (s *Supervisor) RunNow(dataSource, endpoint string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	r := s.readers[address{dataSource, endpoint}]
+	if r == nil || r.stopping() {
+		return false
+	}
+	batch.Signal(r.runNow)
+	return true
+}
+
 func (s *Supervisor) update(change func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -126,7 +139,7 @@ func (s *Supervisor) follow(plan *catalog.Plan) {
 			if r.stop(handBack); r.ended() {
 				delete(s.readers, at)
 			}
-		case gateway.Paused || r.source != s.sources[at.dataSource] || !reflect.DeepEqual(r.gateway.Settings, gateway.Settings):
+		case gateway.Paused || r.source != s.sources[at.dataSource] || !r.gateway.ReadsLike(gateway):
 			r.stop(drain)
 		}
 	}

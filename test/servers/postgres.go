@@ -29,10 +29,10 @@ func PostgresURL(ctx context.Context) (url string, stop func(), err error) {
 	return server.URL, server.Stop, nil
 }
 
-// Postgres is a private server, with default settings but for the number of connections.
+// Postgres is a private server, with default settings but for the number of connections and TLS on request.
 type Postgres struct {
 	*single
-	URL string
+	URL, CAFile string
 }
 
 // StartPostgres installs PostgreSQL first if it is missing.
@@ -41,8 +41,8 @@ func StartPostgres(ctx context.Context) (*Postgres, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Postgres{s, "postgres://bitween:s3cret@" + loopback(s.port) + "/postgres?sslmode=disable"}
-	if err = s.dropRoot(); err == nil {
+	p := &Postgres{s, "postgres://bitween:s3cret@" + loopback(s.port) + "/postgres?sslmode=disable", filepath.Join(s.dir, "ca.pem")}
+	if err = errors.Join(writeCertificates(s.dir), s.dropRoot()); err == nil {
 		s.program, err = s.start(s.log, "initdb", "--no-sync", "--auth=trust", "--username=bitween", "--encoding=UTF8", "--locale=C", "data")
 	}
 	if err == nil {
@@ -60,7 +60,8 @@ func StartPostgres(ctx context.Context) (*Postgres, error) {
 
 // Start starts a server that has crashed, with the same data and port.
 func (p *Postgres) Start(ctx context.Context) error {
-	err := p.run(ctx, "postgres", "-D", "data", "-h", "127.0.0.1", "-p", strconv.Itoa(p.port), "-k", "", "-N", "400")
+	err := p.run(ctx, "postgres", "-D", "data", "-h", "127.0.0.1", "-p", strconv.Itoa(p.port), "-k", "", "-N", "400",
+		"-l", "--ssl_cert_file=../server.pem", "--ssl_key_file=../server.key")
 	if err != nil {
 		return err
 	}

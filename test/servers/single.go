@@ -2,7 +2,9 @@ package servers
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"os"
 	"path/filepath"
@@ -42,7 +44,9 @@ func (s *single) dropRoot() error {
 		return nil
 	}
 	s.user = &syscall.Credential{Uid: nobody, Gid: nobody}
-	return os.Chown(s.dir, nobody, nobody)
+	return filepath.WalkDir(s.dir, func(path string, _ fs.DirEntry, err error) error {
+		return errors.Join(err, os.Chown(path, nobody, nobody))
+	})
 }
 
 // run starts the program and returns when its port is open.

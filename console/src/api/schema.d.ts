@@ -1076,6 +1076,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/subscriptions/{name}/run": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Have its receive poll now */
+        post: operations["run-subscription"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/subscriptions/{name}/status": {
         parameters: {
             query?: never;
@@ -1485,7 +1502,7 @@ export interface components {
             name: string;
             /** @description Stops consuming. Deliveries through it go on. */
             paused?: boolean;
-            /** @description The kind of broker. */
+            /** @description The kind of broker or database. */
             provider: string;
             /** @description The provider's settings. */
             settings?: {
@@ -1495,7 +1512,7 @@ export interface components {
         Delivery: {
             /** @description The delivery adapter, such as bitween.http. */
             adapter: string;
-            /** @description The data source to send through, for a broker. */
+            /** @description The data source to send through, for a broker or a database. */
             dataSource?: string;
             /** @description The adapter's settings. */
             settings?: {
@@ -1503,8 +1520,8 @@ export interface components {
             };
         };
         DeliverySettings: {
-            /** @description The kind of data source that it sends through, if any. */
-            provider?: string;
+            /** @description The kinds of data source that it sends through, if any. */
+            providers?: string[];
             settings: components["schemas"]["Setting"][];
         };
         Discovered: {
@@ -1691,8 +1708,11 @@ export interface components {
             endpoint?: string;
             error?: string;
             informationType: string;
-            /** @enum {string} */
-            kind: "bus" | "api";
+            /**
+             * @description The endpoint of a receive is its subscription.
+             * @enum {string}
+             */
+            kind: "bus" | "api" | "receive";
             name: string;
             /** Format: double */
             rate: number;
@@ -1989,6 +2009,10 @@ export interface components {
              */
             pending: number;
         };
+        Polling: {
+            /** @description The node that polls. */
+            node: string;
+        };
         Preview: {
             /**
              * Format: int64
@@ -2006,7 +2030,29 @@ export interface components {
         ProviderSettings: {
             /** @description Those that a gateway can override. */
             endpointSettings: components["schemas"]["Setting"][];
+            /** @description A subscription's receive reads it, not a gateway. */
+            polled?: boolean;
             settings: components["schemas"]["Setting"][];
+        };
+        Receive: {
+            /** @description A column whose value rises, such as an id or a time of change. Give this or markDone. */
+            cursor?: string;
+            /** @description The database to poll. */
+            dataSource: string;
+            /** @description The time between polls. Left out, with schedule, 1s. */
+            every?: string;
+            /** @description The columns that tell rows apart. Left out, the cursor, or the columns that markDone names. */
+            key?: string[] | null;
+            /** @description How long rows may still appear behind the cursor. Left out, 1m, or 1h if the database does not show its open transactions. */
+            lateness?: string;
+            /** @description A statement that takes a stored row out of the query's result. In it, :name is the row's column. */
+            markDone?: string;
+            /** @description A SELECT. Each of its rows becomes a document. */
+            query: string;
+            /** @description When to poll, as a cron expression such as 30 6 * * MON-FRI. */
+            schedule?: string;
+            /** @description The schedule's, such as Europe/Berlin. Left out, UTC. */
+            timeZone?: string;
         };
         Result: {
             /** @description Why it is invalid. */
@@ -2138,6 +2184,7 @@ export interface components {
             enum?: string[] | null;
             /** @description A group's settings. */
             fields?: components["schemas"]["Setting"][] | null;
+            multiline?: boolean;
             name: string;
             required?: boolean;
             secret?: boolean;
@@ -2219,12 +2266,14 @@ export interface components {
             next?: string;
             /** @description An expression: documents with one value are delivered in the order stored. Left out, the destination's or else the source's FIFO group; none for no order. */
             orderBy?: string;
-            /** @description Keeps its deliveries pending. */
+            /** @description Keeps its deliveries pending, and stops its receive. */
             paused?: boolean;
             /** @description An information type, as which the same goes on the internal bus. */
             publishAs?: string;
             /** @description The most deliveries, like 100/s or 30/m, across all nodes. */
             rateLimit?: string;
+            /** @description Polls a database for its documents. */
+            receive?: components["schemas"]["Receive"];
             /** @description A retry policy, or none. Left out, the built-in one. */
             retryPolicy?: string;
             /** @description How XML is written. */
@@ -5029,6 +5078,37 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Subscription"];
+                };
+            };
+            /** @description Error */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["ErrorModel"];
+                };
+            };
+        };
+    };
+    "run-subscription": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Polling"];
                 };
             };
             /** @description Error */

@@ -7,11 +7,11 @@ import { Options } from "../ui/inputs";
 import { FormContext, type ValueProps } from "./context";
 import { JsonInput } from "./JsonInput";
 
-const isPem = (field: Field) => /\bPEM\b/.test(field.doc);
 const isUrl = (field: Field) => /url$/i.test(field.name);
 const isLong = (field: Field) => ["map", "schema"].includes(field.name);
 
-export const isRoomy = (field: Field) => isLong(field) || isUrl(field) || isPem(field) || field.name === "filter";
+export const isRoomy = (field: Field) =>
+  isLong(field) || isUrl(field) || field.multiline === true || field.name === "filter";
 
 /** With an id it has a label of its own; without, it is an item of a list or a map. */
 export function Scalar({ id, ...props }: ValueProps & { id?: string }) {
@@ -70,8 +70,14 @@ export function Scalar({ id, ...props }: ValueProps & { id?: string }) {
     onInput: (event: { currentTarget: { value: string } }) => setText(event.currentTarget.value),
   };
   // An input would drop line breaks.
-  if (field.type === "expression" || isPem(field) || text.includes("\n")) {
-    return <textarea {...typed} class="mono" rows={Math.min(8, text.split("\n").length)} />;
+  if (field.type === "expression" || field.multiline || text.includes("\n")) {
+    return (
+      <textarea
+        {...typed}
+        class="mono"
+        rows={Math.min(8, Math.max(field.multiline ? 2 : 1, text.split("\n").length))}
+      />
+    );
   }
   if (field.secret && !isUrl(field) && field.type !== "template") {
     return (

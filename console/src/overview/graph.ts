@@ -1,5 +1,5 @@
 import type { Overview } from "../api/types";
-import { gatewayKind, pageOf } from "../resources/kinds";
+import { pageOf, pageOfGateway } from "../resources/kinds";
 import { href } from "../state/url";
 import { toneOf, type Tone } from "../ui/Badge";
 import { short } from "../ui/format";
@@ -71,7 +71,7 @@ export function graphOf({ sources, gateways, subscriptions }: Overview): Graph {
       detail: state === "running" ? gateway.informationType : state,
       tone: toneOf(state),
       rate,
-      href: pageOf(gatewayKind(gateway), name),
+      href: pageOfGateway(gateway),
       error,
     });
     links.push(

@@ -1,6 +1,7 @@
 import { api, hasStatus } from "../api/client";
 import { listResources, putResource } from "../api/resources";
 import type { Schemas } from "../api/types";
+import { useOverview } from "../state/overview";
 import { useQuery } from "../state/query";
 import { useMay } from "../state/session";
 import { href, useUrl } from "../state/url";
@@ -25,7 +26,9 @@ const nameFor = (endpoint: string) =>
 export function Discover({ name }: { name: string }) {
   const url = useUrl();
   const cursor = url.get("cursor");
-  const mayAdd = useMay("administrator");
+  const provider = useOverview().data?.sources.find((source) => source.name === name)?.provider ?? "";
+  const isPolled = useQuery("settings", (signal) => api.get("/settings", { signal })).data?.providers[provider]?.polled;
+  const mayAdd = useMay("administrator") && !isPolled;
   const found = useQuery(`${name} ${cursor}`, (signal) =>
     api.get("/data-sources/{name}/discover", { path: { name }, query: { cursor }, signal }),
   );
@@ -66,7 +69,11 @@ export function Discover({ name }: { name: string }) {
   return (
     <Card
       title="Endpoints at the source"
-      about="A gateway that you add here is paused, so that it drains nothing before it has a route."
+      about={
+        isPolled
+          ? "To read one of these, give a subscription a receive with a query."
+          : "A gateway that you add here is paused, so that it drains nothing before it has a route."
+      }
       actions={byHand}
     >
       {mayAdd && types?.length === 0 && (
@@ -91,7 +98,7 @@ export function Discover({ name }: { name: string }) {
             {items.length ? (
               <Table
                 rows={items.filter((one) => one.endpoint.toLowerCase().includes(url.get("filter").toLowerCase()))}
-                columns={columns}
+                columns={isPolled ? columns.slice(0, 1) : columns}
                 keyOf={(one) => one.endpoint}
               />
             ) : (

@@ -8,7 +8,7 @@ import { Card, Empty, Facts, Notice } from "../ui/layout";
 import { Loaded } from "../ui/Loaded";
 import { Table, type Column } from "../ui/Table";
 import { Ago } from "../ui/Time";
-import { linkTo } from "./links";
+import { GatewayLink } from "./links";
 import { SourceTest } from "./SourceTest";
 
 type Endpoint = Schemas["EndpointStatus"];
@@ -25,7 +25,9 @@ const columns: Column<Endpoint>[] = [
     cell: (one) => (
       <>
         {one.endpoint}
-        <p class="hint">{linkTo("bus-gateways", one.gateway)}</p>
+        <p class="hint">
+          <GatewayLink name={one.gateway} />
+        </p>
       </>
     ),
   },
@@ -81,7 +83,8 @@ export function SourcePanel({ name }: { name: string }) {
                 <Table rows={endpoints} columns={columns} keyOf={(one) => one.endpoint} />
               ) : (
                 <Empty title="Nothing is read yet">
-                  A bus gateway reads one endpoint. Discover lists those that it could read.
+                  A bus gateway reads a broker's endpoint, and a subscription's receive a database. Discover lists what
+                  there is to read.
                 </Empty>
               )}
             </Card>

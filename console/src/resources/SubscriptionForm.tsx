@@ -5,14 +5,14 @@ import { Card } from "../ui/layout";
 import { MappingPreview } from "./MappingPreview";
 import { AdapterSettings, declaredFields, Guarded, named, Picked, Remaining, type FormProps } from "./sections";
 
-const intake = ["name", "informationType", "filter"];
+const intake = ["name", "informationType", "filter", "receive"];
 const afterwards = ["retryPolicy", "orderBy", "next", "publishAs"];
 
 export function SubscriptionForm(form: FormProps) {
   const writing = ["format", ...["xml", "csv"].filter((format) => form.draft.format === format || form.draft[format])];
   return (
     <>
-      <Card title="What it takes" about="Without a filter, it runs when a gateway's route leads to it.">
+      <Card title="What it takes" about="Without a filter or a receive, it runs when a gateway's route leads to it.">
         <Picked form={form} names={intake} />
       </Card>
       <Card title="Mapping">
@@ -45,7 +45,7 @@ function Delivery(form: FormProps) {
     .filter(
       (field) =>
         field.name === "adapter" ||
-        (name && field.name !== "settings" && (field.name !== "dataSource" || adapter?.provider)),
+        (name && field.name !== "settings" && (field.name !== "dataSource" || adapter?.providers)),
     )
     .map((field) => ({ ...field, required: field.name === "dataSource" }));
   // One adapter's settings mean nothing to another.

@@ -3,10 +3,11 @@ import type { Resource } from "../api/resources";
 import { useOverview } from "../state/overview";
 import { useQuery } from "../state/query";
 import { href } from "../state/url";
+import { ActionButton } from "../ui/buttons";
 import { count, rate } from "../ui/format";
 import { Notice, Stat } from "../ui/layout";
 
-export function SubscriptionPanel({ subscription: { name, filter, receive } }: { subscription: Resource }) {
+export function SubscriptionPanel({ subscription: { name, filter } }: { subscription: Resource }) {
   const overview = useOverview().data;
   const live = overview?.subscriptions.find((one) => one.name === name);
   const status = useQuery(
@@ -14,8 +15,9 @@ export function SubscriptionPanel({ subscription: { name, filter, receive } }: {
     (signal) => api.get("/subscriptions/{name}/status", { path: { name }, signal }),
     5000,
   ).data;
+  const poll = overview?.gateways.find((one) => one.kind === "receive" && one.endpoint === name);
   const isReached =
-    !!(filter ?? receive) ||
+    !!filter ||
     overview?.gateways.some((one) => one.subscriptions.includes(name)) ||
     overview?.subscriptions.some((one) => one.next === name);
   const search = (filters: Record<string, string>) => href("/exchanges", { subscription: name, ...filters });
@@ -36,6 +38,17 @@ export function SubscriptionPanel({ subscription: { name, filter, receive } }: {
           href={search({ needsAttention: "true" })}
         />
       </div>
+      {poll && (
+        <div class="row">
+          <ActionButton
+            label="Poll now"
+            needs="operator"
+            done="It is polling."
+            run={() => api.post("/subscriptions/{name}/run", { path: { name } })}
+          />
+          {poll.error && <Notice tone="warn">{poll.error}</Notice>}
+        </div>
+      )}
       {live && !isReached && (
         <Notice>
           Nothing leads here yet. Add a route on a <a href="/bus-gateways">gateway</a>, or give it a filter.

@@ -53,9 +53,12 @@ export function useChoices(settings: Settings, draft: Resource): (field: Field, 
             : undefined,
         };
       case "dataSource": {
-        const provider =
-          path === "delivery.dataSource" && settings.deliveries[asText(asTree(draft.delivery).adapter)]?.provider;
-        const fitting = sources?.filter((source) => !provider || source.provider === provider);
+        const sendsThrough = settings.deliveries[asText(asTree(draft.delivery).adapter)]?.providers;
+        const fitting = sources?.filter(({ provider }) =>
+          path === "delivery.dataSource"
+            ? sendsThrough?.includes(provider)
+            : !!settings.providers[provider]?.polled === (path === "receive.dataSource"),
+        );
         return {
           options: namesOf(fitting),
           blank: path === "dataSource" ? "Internal bus" : undefined,

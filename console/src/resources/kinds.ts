@@ -36,7 +36,7 @@ const described: Record<KindPath, Omit<Kind, "path">> = {
     noun: "subscription",
     title: "Subscriptions",
     about: "Each maps a document, then delivers it.",
-    pauseEffect: "Its deliveries stay pending until it is resumed.",
+    pauseEffect: "Its deliveries stay pending, and its receive does not poll, until it is resumed.",
   },
   "retry-policies": {
     noun: "retry policy",
@@ -52,5 +52,8 @@ export const kinds = (Object.keys(described) as KindPath[]).map(kindAt);
 
 export const pageOf = (kind: KindPath, name: string) => `/${kind}/${encodeURIComponent(name)}`;
 
-export const gatewayKind = (gateway: { kind: string }): KindPath =>
-  gateway.kind === "api" ? "api-gateways" : "bus-gateways";
+/** A subscription's receive acts as a gateway, and has the subscription as its endpoint. */
+export const pageOfGateway = ({ kind, name, endpoint }: { kind: string; name: string; endpoint?: string }) =>
+  kind === "receive"
+    ? pageOf("subscriptions", endpoint ?? "")
+    : pageOf(`${kind === "api" ? "api" : "bus"}-gateways`, name);

@@ -34,6 +34,9 @@ type Broker struct {
 	SendToMissing map[string]any
 	// Untakeable is a body that the broker never takes.
 	Untakeable []byte
+	// Poll, for a database, reads an endpoint's rows, and Unpack finds in a row the message that was sent.
+	Poll   func(endpoint string) *adapter.Poll
+	Unpack func(row *adapter.Incoming)
 	Capabilities
 }
 
@@ -144,7 +147,7 @@ func missingEndpoint(t *trial) {
 	require.Equal(t, exchange.Unroutable, exchange.AsFailure(result.Err, exchange.Unconfirmed).Kind, result.Err)
 
 	connection := t.connect(t.budget)
-	consumer, err := connection.Consume(t.Context(), adapter.Endpoint{Name: t.Missing, Settings: t.source})
+	consumer, err := connection.Consume(t.Context(), t.reads(t.Missing))
 	if err == nil {
 		defer consumer.Close()
 		err = consumer.Receive(t.Context(), func(...adapter.Incoming) {})
@@ -156,7 +159,7 @@ func missingEndpoint(t *trial) {
 func testIsHarmless(t *trial) {
 	t.fill(1)
 	before := t.proxy.Connections()
-	checks := t.source.Test(t.Context(), []adapter.Endpoint{{Name: t.endpoint, Settings: t.source}, {Name: t.Missing, Settings: t.source}})
+	checks := t.source.Test(t.Context(), []adapter.Endpoint{t.reads(t.endpoint), t.reads(t.Missing)})
 	for _, check := range checks {
 		require.Equal(t, strings.Contains(check.Name, t.Missing), check.Status == adapter.Failed, check)
 	}

@@ -35,7 +35,7 @@ func newTrial(t *testing.T, b Broker) *trial {
 	t.Cleanup(proxy.Close)
 	tr := &trial{T: t, Broker: b, proxy: proxy, source: b.Source(t, proxy.Addr()), budget: adapter.NewBudget(1000, 32<<20)}
 	tr.endpoint, tr.sendTo = b.NewEndpoint(t)
-	require.NoError(t, tr.source.CheckEndpoint(tr.endpoint))
+	require.Equal(t, b.Poll != nil, tr.source.CheckEndpoint(tr.endpoint) != nil, "a gateway reads it unless it is polled")
 	return tr
 }
 
@@ -47,6 +47,14 @@ func (b Broker) Source(t *testing.T, address string) adapter.Source {
 		identified.Identify(adapter.Identity{DataSource: fmt.Sprintf("%x", xxhash.Sum64String(t.Name()))})
 	}
 	return source
+}
+
+func (t *trial) reads(name string) adapter.Endpoint {
+	endpoint := adapter.Endpoint{Name: name, Settings: t.source}
+	if t.Poll != nil {
+		endpoint.Poll = t.Poll(name)
+	}
+	return endpoint
 }
 
 func (t *trial) connect(budget *adapter.Budget) adapter.Connection {
@@ -99,7 +107,7 @@ type receiving struct {
 func (t *trial) consume() *receiving {
 	r := &receiving{t: t, connection: t.connect(t.budget), arrived: make(chan adapter.Incoming, 1000), ended: make(chan error, 1)}
 	var err error
-	r.Consumer, err = r.connection.Consume(t.Context(), adapter.Endpoint{Name: t.endpoint, Settings: t.source})
+	r.Consumer, err = r.connection.Consume(t.Context(), t.reads(t.endpoint))
 	require.NoError(t, err)
 	ctx, cancel := context.WithCancel(t.Context())
 	r.cancel = cancel
@@ -111,6 +119,11 @@ func (t *trial) consume() *receiving {
 	running.Go(func() {
 		r.ended <- r.Receive(ctx, func(messages ...adapter.Incoming) {
 			for _, message := range messages {
+				if message.OnlyBookmark {
+					continue
+				} else if t.Unpack != nil {
+					t.Unpack(&message)
+				}
 				t.budget.Add(1, len(message.Body))
 				r.arrived <- message
 			}

@@ -22,7 +22,7 @@ var Provider = adapter.Provider{
 
 // Delivery publishes. Several batches at once keep the broker busy while one waits for its confirms.
 var Delivery = adapter.Delivery{
-	Provider:    "rabbitmq",
+	Providers:   []string{"rabbitmq"},
 	NewSettings: func() adapter.Destination { return new(PublishSettings) },
 	Batch:       maxBatch, Parallel: 4,
 }

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"bitween/internal/adapter"
+	"bitween/internal/batch"
 )
 
 // consumer has several receivers. Each keeps its messages hidden until they
@@ -98,10 +99,7 @@ func (c *consumer) Receive(ctx context.Context, accept func(...adapter.Incoming)
 					return err
 				}
 				if busy = i == 0 || len(messages) > 0; len(messages) > maxEntries/2 {
-					select {
-					case backlog <- struct{}{}:
-					default:
-					}
+					batch.Signal(backlog)
 				}
 				c.passOn(ctx, messages, accept)
 			}

@@ -22,7 +22,7 @@ var Provider = adapter.Provider{
 
 // Delivery sends.
 var Delivery = adapter.Delivery{
-	Provider:    "sqs",
+	Providers:   []string{"sqs"},
 	NewSettings: func() adapter.Destination { return new(SendSettings) },
 	Batch:       maxEntries, Parallel: 16,
 }

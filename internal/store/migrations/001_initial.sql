@@ -106,6 +106,14 @@ CREATE INDEX work_in_order ON work (order_key, sequence) WHERE sequence IS NOT N
 CREATE INDEX work_paused ON work (gateway) WHERE due_at IS NULL;
 CREATE UNIQUE INDEX work_one_retry_per_chain ON work (chain) WHERE attempt > 1;
 
+-- How far each subscription's receive has come, in its adapter's own words.
+CREATE TABLE bookmarks (
+    subscription TEXT NOT NULL,
+    data_source  TEXT NOT NULL,
+    value        BYTEA NOT NULL,
+    PRIMARY KEY (subscription, data_source)
+);
+
 -- See order.go.
 CREATE TABLE order_heads (
     order_key BIGINT PRIMARY KEY,
