@@ -27,8 +27,8 @@ subscriptions: [{name: out, informationType: order, delivery: {adapter: bitween.
 `, r.url, r.settings, r.source, r.gateway)
 }
 
-func (r mqttRelay) start(t *testing.T, args ...string) *rig.Hub {
-	hub := startHub(t, r.config(), args...)
+func (r mqttRelay) start(t *testing.T) *rig.Hub {
+	hub := startHub(t, r.config())
 	awaitMQTTEndpoint(t, hub, 0, supervisor.Consuming)
 	return hub
 }
@@ -88,6 +88,22 @@ func TestMQTTSessionOutlastsAStop(t *testing.T) {
 		require.Equal(t, append(bodies(10), `"last"`)[n], string(message.Payload), "in order, and without the retained one")
 	}
 	hub.AwaitReceived("plant", 11)
+}
+
+func TestMQTTStopInABacklogRepeatsNothing(t *testing.T) {
+	t.Parallel()
+	const count = 3000
+	server := rig.StartMosquitto(t)
+	hub, client := mqttRelay{url: server.URL}.start(t), rig.NewMQTT(t, server, "out")
+	require.Zero(t, hub.Terminate())
+	for _, body := range bodies(count) {
+		client.Publish(rig.MQTTMessage("in/a", body)) // without a key, a repeat would be parked
+	}
+	hub.Start()
+	client.AwaitHeard(1)
+	require.Zero(t, hub.Terminate())
+	hub.Start().AwaitCount("kind=document", count)
+	require.Empty(t, hub.Parked())
 }
 
 func TestMQTTGatewaysAreIndependent(t *testing.T) {

@@ -11,7 +11,11 @@ import (
 )
 
 // Mosquitto's one user, who may use every topic but those under MQTTForbidden.
-const MQTTUser, MQTTPassword, MQTTForbidden = "bitween", "mosquitto-secret", "forbidden"
+const (
+	MQTTUser      = "bitween"
+	MQTTPassword  = "mosquitto-secret"
+	MQTTForbidden = "forbidden"
+)
 
 // Mosquitto is an MQTT broker with the settings that docs/mqtt.md asks for.
 type Mosquitto struct {

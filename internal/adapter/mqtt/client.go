@@ -47,6 +47,7 @@ func newClient(conn net.Conn, keepAlive time.Duration) *client {
 
 // Read counts silence only while someone is listening.
 func (c *client) Read(p []byte) (int, error) {
+	hurry(c.conn)
 	_ = c.conn.SetReadDeadline(time.Now().Add(2 * c.keepAlive))
 	n, err := c.conn.Read(p)
 	switch {

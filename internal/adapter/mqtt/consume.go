@@ -3,6 +3,7 @@ package mqtt
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"sync"
@@ -114,7 +115,7 @@ func (c *consumer) Receive(ctx context.Context, accept func(...adapter.Incoming)
 			err = c.take(packet, accept)
 		}
 	}
-	if ctx.Err() != nil {
+	if errors.Is(err, context.Cause(ctx)) {
 		return nil
 	}
 	return err
