@@ -14,6 +14,9 @@ linters:
     - unconvert
     - unparam
     - usestdlibvars
+  settings:
+    misspell:
+      ignore-rules: [mosquitto]
   exclusions:
     presets:
       - comments # A name that explains itself needs no comment.

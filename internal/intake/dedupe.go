@@ -70,7 +70,7 @@ func brokerKey(document *exchange.Document, source *catalog.Source, id ...string
 
 func bodyKey(document *exchange.Document, source *catalog.Source, redelivered bool) *exchange.Key {
 	key := &exchange.Key{Kind: exchange.BodyKey, Realm: bodyRealm, Body: exchange.DigestOf(document.Body), Horizon: exchange.NoHolder}
-	key.Hash = exchange.HashKey(bodyRealm, source.Name, document.Endpoint, strconv.FormatInt(int64(key.Body), 16))
+	key.Hash = exchange.HashKey(bodyRealm, source.Name, document.Endpoint, document.RoutingKey, strconv.FormatInt(int64(key.Body), 16))
 	if redelivered {
 		key.Horizon = exchange.HorizonOf(bodyWindow, time.Now())
 	}

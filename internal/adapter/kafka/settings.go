@@ -22,7 +22,7 @@ var Provider = adapter.Provider{
 
 // Delivery produces. Several batches at once keep the brokers busy while one waits for its replicas.
 var Delivery = adapter.Delivery{
-	Provider:    "kafka",
+	Providers:   []string{"kafka"},
 	NewSettings: func() adapter.Destination { return new(ProduceSettings) },
 	Batch:       maxBatch, Parallel: 4,
 }

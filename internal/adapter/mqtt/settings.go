@@ -23,7 +23,7 @@ var Provider = adapter.Provider{
 
 // Delivery publishes one batch at a time, so that a retained message is not replaced by an older one of the same run.
 var Delivery = adapter.Delivery{
-	Provider:    "mqtt",
+	Providers:   []string{"mqtt"},
 	NewSettings: func() adapter.Destination { return new(PublishSettings) },
 	Batch:       500, Parallel: 1,
 }
