@@ -22,6 +22,9 @@ func runBare(encodedJob string) error {
 	if err := json.Unmarshal([]byte(encodedJob), &j); err != nil {
 		return err
 	}
+	if j.Kafka != "" {
+		return j.bareKafka()
+	}
 	in, err := openChannel(j.AMQP)
 	if err != nil {
 		return err
@@ -33,7 +36,9 @@ func runBare(encodedJob string) error {
 	if err := errors.Join(in.Qos(barePrefetch, 0, false), out.Confirm(false)); err != nil {
 		return err
 	}
-	if j.From == "" {
+	if j.Database != "" {
+		return j.publishRows(out)
+	} else if j.From == "" {
 		return http.ListenAndServe(j.Listen, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			body, _ := io.ReadAll(r.Body)
 			confirm, err := out.PublishWithDeferredConfirm("", j.To, true, false, j.outgoing(r.Header.Get("Idempotency-Key"), body))

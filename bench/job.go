@@ -14,6 +14,9 @@ type job struct {
 	Maps bool
 	// A job reads the queue From or else takes posts at Listen, and sends to the queue To or else to Receiver.
 	AMQP, From, Listen, To, Receiver string
+	// With Kafka, From and To are its topics. With Database it reads the table outbox, whose rows Bitween Deletes or not.
+	Kafka, Database string
+	Deletes         bool
 	// Others are Bitween's subscriptions that match nothing, and Copies those that do the same as the first.
 	Others, Copies int
 }

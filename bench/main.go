@@ -34,7 +34,7 @@ type measurement struct {
 
 var measurements = []measurement{
 	{"relay", raceRelay, true}, {"small", raceSmall, true}, {"big", raceBig, true}, {"latency", raceLatency, true},
-	{"http-in", raceHTTPIn, true}, {"http-out", raceHTTPOut, true},
+	{"http-in", raceHTTPIn, true}, {"http-out", raceHTTPOut, true}, {"kafka", raceKafka, true}, {"database", raceDatabase, true},
 	{"subscriptions", raceManySubscriptions, true}, {"fan-out", raceFanOut, true}, {"idle", timeIdle, true},
 	{"full", raceFullStore, false}, {"features", timeFeatures, false}, {"lifecycle", timeLifecycle, false}, {"search", timeSearches, false},
 	{"large", drainLarge, false}, {"changes", timeChanges, false}, {"takeover", timeTakeovers, false},

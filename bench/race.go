@@ -31,7 +31,7 @@ func (r *running) finish(count int, took time.Duration) figures {
 // await looks often, but not so often as to take time from the program.
 func (r *running) await(b *bench, done func() bool) {
 	for start := time.Now(); !done(); time.Sleep(5 * time.Millisecond) {
-		if r.Exited() || time.Since(start) > 3*time.Minute || b.Context().Err() != nil {
+		if r.Exited() && !done() || time.Since(start) > 3*time.Minute || b.Context().Err() != nil {
 			b.Fatalf("it did not finish:\n%s", r.Log())
 		}
 	}
