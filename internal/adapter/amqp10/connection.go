@@ -1,0 +1,129 @@
+package amqp10
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"time"
+
+	"github.com/Azure/go-amqp"
+
+	"bitween/internal/adapter"
+	"bitween/internal/exchange"
+)
+
+const (
+	connectTimeout = 10 * time.Second
+	closeTimeout   = 2 * time.Second
+)
+
+type connection struct {
+	broker broker
+	amqp   *amqp.Conn
+	socket *socket
+	alive  context.Context
+	// rabbit is true if the broker calls itself RabbitMQ.
+	rabbit bool
+	// sessions has an item for each open session.
+	sessions chan struct{}
+	senders  senders
+}
+
+// Connect implements adapter.Source.
+func (s *Settings) Connect(ctx context.Context, options adapter.ConnectOptions) (adapter.Connection, error) {
+	c, failure := s.connect(ctx, options)
+	if failure != nil {
+		return nil, failure
+	}
+	return c, nil
+}
+
+func (s *Settings) connect(ctx context.Context, options adapter.ConnectOptions) (*connection, *exchange.Failure) {
+	b, _ := s.broker() // Check has accepted it
+	ctx, cancel := context.WithTimeoutCause(ctx, connectTimeout, fmt.Errorf("no answer within %s", connectTimeout))
+	defer cancel()
+	failed := func(err error) *exchange.Failure {
+		return exchange.AsFailure(fmt.Errorf("%s: %w", b.hostAndPort(), cmp.Or(context.Cause(ctx), err)), exchange.Unreachable)
+	}
+	conn, err := s.dial(ctx, b)
+	if err != nil {
+		return nil, failed(err)
+	}
+	c := &connection{broker: b, socket: newSocket(conn, s.IdleTimeout.Std()), sessions: make(chan struct{}, maxSessions)}
+	c.senders.places = make(chan struct{}, maxSenders)
+	c.amqp, err = amqp.NewConn(ctx, c.socket, &amqp.ConnOptions{
+		HostName: s.hostnameFor(b), SASLType: s.loginFor(b), IdleTimeout: s.IdleTimeout.Std(),
+		Properties: map[string]any{"product": "Bitween", "connection_name": options.Name},
+	})
+	if err != nil {
+		c.socket.fail(err)
+		return nil, failed(explainHandshake(err, c.socket.in.greetings > 1))
+	}
+	c.socket.opened(options.Budget)
+	c.rabbit = c.amqp.Properties()["product"] == "RabbitMQ"
+	c.watch()
+	return c, nil
+}
+
+func (s *Settings) dial(ctx context.Context, b broker) (net.Conn, error) {
+	if !b.secure {
+		return new(net.Dialer).DialContext(ctx, "tcp", b.hostAndPort())
+	}
+	config, err := s.TLS.Config()
+	if err != nil {
+		return nil, err
+	}
+	return (&tls.Dialer{Config: config}).DialContext(ctx, "tcp", b.hostAndPort())
+}
+
+func (s *Settings) hostnameFor(b broker) string {
+	if b.vhost != "" {
+		return "vhost:" + b.vhost
+	}
+	return cmp.Or(s.Hostname, b.host)
+}
+
+func (s *Settings) loginFor(b broker) amqp.SASLType {
+	switch {
+	case b.user != "":
+		return amqp.SASLTypePlain(b.user, b.password)
+	case s.TLS.HasClientCertificate():
+		return amqp.SASLTypeExternal("")
+	}
+	return amqp.SASLTypeAnonymous()
+}
+
+func (c *connection) watch() {
+	var end context.CancelCauseFunc
+	c.alive, end = context.WithCancelCause(context.Background())
+	go func() {
+		<-c.amqp.Done()
+		reason := context.Cause(c.socket.alive)
+		if said := c.amqp.Err(); said != nil && (conditionOf(said) != "" || errors.Is(reason, net.ErrClosed)) {
+			reason = plain(said)
+		}
+		end(fmt.Errorf("the connection was lost: %w", reason))
+	}()
+}
+
+// orLoss gives the reason that the connection was lost, if that is what err comes from.
+func (c *connection) orLoss(err error) error {
+	if _, lost := errors.AsType[*amqp.ConnError](err); lost {
+		<-c.alive.Done()
+		return context.Cause(c.alive)
+	}
+	return err
+}
+
+func (c *connection) Alive() context.Context { return c.alive }
+
+// Blocked is never known: a broker holds back a sender by giving no credit, and no reason.
+func (c *connection) Blocked() (string, time.Time) { return "", time.Time{} }
+
+func (c *connection) Close() {
+	defer time.AfterFunc(closeTimeout, func() { c.socket.fail(net.ErrClosed) }).Stop()
+	_ = c.amqp.Close()
+}

@@ -1,0 +1,92 @@
+package amqp10
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/Azure/go-amqp"
+)
+
+const (
+	rabbitQueues     = "/queues/"
+	rabbitExchanges  = "/exchanges/"
+	rabbitManagement = "/management"
+)
+
+func isRabbitAddress(address string) bool {
+	return strings.HasPrefix(address, rabbitQueues) || strings.HasPrefix(address, rabbitExchanges)
+}
+
+// checkAddress refuses RabbitMQ's older forms. They create the queue that they name, so a misspelt one would swallow messages.
+func (c *connection) checkAddress(address string) error {
+	if c.rabbit && !isRabbitAddress(address) {
+		return errors.New("on RabbitMQ an address is /queues/NAME or, to send to, /exchanges/NAME/KEY")
+	}
+	return c.broker.checkAddress(address)
+}
+
+// queueState is what RabbitMQ says of a queue.
+type queueState struct {
+	depth      int64
+	autoDelete bool
+}
+
+// Depth implements adapter.Connection. It leaves out what consumers hold.
+func (c *connection) Depth(ctx context.Context, address string) (int64, error) {
+	state, err := c.askAbout(ctx, address)
+	return state.depth, err
+}
+
+type linkPair struct {
+	requests *amqp.Sender
+	replies  *amqp.Receiver
+}
+
+func newManagementPair(ctx context.Context, session *amqp.Session) (pair linkPair, err error) {
+	const name = "management"
+	paired, settled := map[string]any{"paired": true}, amqp.SenderSettleModeSettled.Ptr()
+	// The receiver goes first, so that its credit is there before a request is: RabbitMQ does not wait for it.
+	pair.replies, err = session.NewReceiver(ctx, rabbitManagement, &amqp.ReceiverOptions{
+		Name: name, Properties: paired, TargetAddress: rabbitManagement,
+		RequestedSenderSettleMode: settled, SettlementMode: amqp.ReceiverSettleModeFirst.Ptr(),
+	})
+	if err != nil {
+		return pair, err
+	}
+	pair.requests, err = session.NewSender(ctx, rabbitManagement, &amqp.SenderOptions{
+		Name: name, Properties: paired, SourceAddress: rabbitManagement,
+		SettlementMode: settled, RequestedReceiverSettleMode: amqp.ReceiverSettleModeFirst.Ptr(),
+	})
+	return pair, err
+}
+
+// askAbout uses RabbitMQ's management node. AMQP 1.0 itself has no way to ask.
+func (c *connection) askAbout(ctx context.Context, address string) (queueState, error) {
+	if !c.rabbit || !strings.HasPrefix(address, rabbitQueues) {
+		return queueState{}, errors.New("the broker does not tell how many messages wait there")
+	}
+	pair, err := attach(ctx, c, address, newManagementPair)
+	if err != nil {
+		return queueState{}, err
+	}
+	defer func() { go pair.end() }()
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	// If this fails, no reply comes. It is not waited for, since it can outlast ctx while the broker holds back senders.
+	go pair.link.requests.Send(context.Background(), &amqp.Message{ //nolint:errcheck // see above
+		Value: amqp.Null{}, Properties: &amqp.MessageProperties{MessageID: "depth", To: &address, Subject: new("GET"), ReplyTo: new("$me")},
+	}, nil)
+	sealed, err := pair.link.replies.Receive(ctx, nil)
+	if err != nil {
+		return queueState{}, err
+	}
+	reply, _ := decode(unseal(sealed))
+	fields, _ := reply.Value.(map[string]any)
+	depth, told := fields["message_count"].(uint64)
+	if !told {
+		return queueState{}, fmt.Errorf("the broker answered: %v", reply.Value)
+	}
+	return queueState{int64(depth), fields["auto_delete"] == true}, nil
+}
