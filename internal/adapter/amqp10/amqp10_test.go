@@ -114,10 +114,10 @@ func TestWhatCannotBeReadIsKeptWhole(t *testing.T) {
 		require.Equal(t, encoded, in.Body, name)
 	}
 
-	withDecimal := []byte("\x00\x53\x74\xc1\x09\x02\xa1\x01p\x74\x00\x00\x00\x01" + value + "\xa1\x02{}")
-	in := incoming(withDecimal, false)
+	const withDecimal = "\x00\x53\x74\xc1\x09\x02\xa1\x01p\x74\x00\x00\x00\x01"
+	in := incoming([]byte(withDecimal+value+"\xa1\x02{}"), false)
 	require.Contains(t, in.Unreadable, "decimal32")
-	require.Equal(t, []any{"{}", withDecimal}, []any{string(in.Body), in.BrokerHeaders[encodedHeader]})
+	require.Equal(t, []any{"{}", []byte(withDecimal)}, []any{string(in.Body), in.BrokerHeaders[undecodedHeader]})
 }
 
 func TestADamagedMessageCanAlwaysBeStored(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"bitween/internal/adapter"
+	"bitween/internal/exchange"
 	"bitween/internal/spec"
 	"bitween/test/rig"
 )
@@ -46,6 +47,21 @@ func autoDeleteQueueOutlivesATest(t *testing.T, address string) {
 	require.Zero(t, broker.Depth(queue.Name))
 }
 
+func messageThatClosesItsLinkFailsAlone(t *testing.T, address string) {
+	queue := rabbitQueues + rig.NewBroker(t, address).Queue("closing", nil)
+	c, failure := sourceAt(t, address, func(*url.URL) {}).connect(t.Context(), adapter.ConnectOptions{})
+	require.Nil(t, failure)
+	defer c.Close()
+	var transfers []*transfer
+	for _, body := range [][][]byte{{{1}}, nil, {{3}}} {
+		transfers = append(transfers, &transfer{queue, &amqp.Message{Properties: &amqp.MessageProperties{MessageID: "a"}, Data: body}, new(adapter.Result)})
+	}
+	c.sendEachOnItsMerits(t.Context(), transfers, time.Minute)
+	require.NoError(t, transfers[0].result.Err)
+	require.Equal(t, exchange.Unacceptable, exchange.AsFailure(transfers[1].result.Err, "").Kind, transfers[1].result.Err)
+	require.NoError(t, transfers[2].result.Err)
+}
+
 // RabbitMQ passes on the annotation in which Service Bus tells of a lock.
 func noCreditWhileALockRunsOut(t *testing.T, address string) {
 	broker := rig.NewBroker(t, address)
@@ -56,8 +72,8 @@ func noCreditWhileALockRunsOut(t *testing.T, address string) {
 	c.broker.serviceBus = true
 	send := func(lockedFor time.Duration) {
 		message := &amqp.Message{Properties: &amqp.MessageProperties{MessageID: "a"}, Annotations: amqp.Annotations{lockedUntilAnnotation: time.Now().Add(lockedFor)}, Data: [][]byte{nil}}
-		_, failure := c.send(t.Context(), []*transfer{{rabbitQueues + queue, message, new(adapter.Result)}}, time.Minute)
-		require.Nil(t, failure)
+		_, err := c.send(t.Context(), []*transfer{{rabbitQueues + queue, message, new(adapter.Result)}}, time.Minute)
+		require.NoError(t, err)
 	}
 	opened, err := c.Consume(t.Context(), adapter.Endpoint{Name: rabbitQueues + queue, Settings: s})
 	require.NoError(t, err)

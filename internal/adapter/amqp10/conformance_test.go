@@ -17,6 +17,7 @@ func TestOnRabbitMQ(t *testing.T) {
 	parsed, err := url.Parse(address)
 	require.NoError(t, err)
 	for name, test := range map[string]func(*testing.T, string){
+		"a message that closes its link fails alone": messageThatClosesItsLinkFailsAlone,
 		"logins":                               logins,
 		"an auto-delete queue outlives a test": autoDeleteQueueOutlivesATest,
 		"no credit while a lock runs out":      noCreditWhileALockRunsOut,

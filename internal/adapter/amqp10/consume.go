@@ -71,7 +71,7 @@ func (c *consumer) Receive(ctx context.Context, accept func(...adapter.Incoming)
 	for {
 		sealed, err := c.link.Receive(receiving, nil)
 		if err != nil {
-			return c.whyEnded(ctx, err)
+			return c.whyEnded(ctx.Err() != nil, err)
 		}
 		accept(c.hold(sealed))
 	}
@@ -86,9 +86,9 @@ func (c *consumer) hold(sealed *amqp.Message) adapter.Incoming {
 	return in
 }
 
-func (c *consumer) whyEnded(ctx context.Context, err error) error {
+func (c *consumer) whyEnded(stopped bool, err error) error {
 	switch {
-	case ctx.Err() != nil:
+	case stopped:
 		return nil
 	case conditionOf(err) == amqp.ErrCondResourceDeleted:
 		c.update(func() { c.gone = true })

@@ -25,14 +25,14 @@ func (c *consumer) giveCredit(ctx context.Context) {
 	watch := time.NewTicker(lockWatch)
 	defer watch.Stop()
 	for ctx.Err() == nil {
-		room := budget.Room()
-		if c.lockIsRunningOut() {
+		switch room := budget.Room(); {
+		case c.lockIsRunningOut():
 			// Each expired lock would bring the message again, and count toward dead-lettering it.
 			c.drain(ctx)
-		} else if room <= 0 {
+		case room <= 0:
 			_ = budget.Wait(ctx)
 			continue
-		} else {
+		default:
 			c.topUp(room)
 		}
 		select {

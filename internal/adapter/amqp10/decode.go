@@ -18,19 +18,20 @@ var (
 	errTooMuch   = fmt.Errorf("it has over %d values or %d levels", maxValues, maxDepth)
 )
 
-// decode reads each section that it can. The error is about the first that it cannot.
-func decode(encoded []byte) (message *amqp.Message, failure error) {
+// decode reads each section that it can. It returns the others as they came, and why.
+func decode(encoded []byte) (message *amqp.Message, undecoded []byte, failure error) {
 	message = new(amqp.Message)
 	for w := (walker{rest: encoded}); len(w.rest) > 0; {
 		start := w.rest
 		if err := w.value(0); err != nil {
-			return message, err
+			return message, append(undecoded, start...), err
 		}
-		if err := decodeSection(start[:len(start)-len(w.rest)], message); failure == nil {
-			failure = err
+		section := start[:len(start)-len(w.rest)]
+		if err := decodeSection(section, message); err != nil {
+			undecoded, failure = append(undecoded, section...), err
 		}
 	}
-	return message, failure
+	return message, undecoded, failure
 }
 
 func decodeSection(section []byte, into *amqp.Message) (err error) {

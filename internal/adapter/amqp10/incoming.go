@@ -18,12 +18,12 @@ import (
 	"bitween/internal/exchange"
 )
 
-// encodedHeader keeps a message of which only the body could be read.
-const encodedHeader = "bitween-amqp-message"
+// undecodedHeader keeps the sections that could not be read, of a message whose body could.
+const undecodedHeader = "bitween-undecoded"
 
 // incoming heeds first-acquirer only if the broker sets it. Most leave it false, which would mark every message as redelivered.
 func incoming(encoded []byte, setsFirstAcquirer bool) (in adapter.Incoming) {
-	m, undecoded := decode(encoded)
+	m, undecoded, failure := decode(encoded)
 	if h := m.Header; h != nil {
 		in.Redelivered = h.DeliveryCount > 0 || setsFirstAcquirer && !h.FirstAcquirer
 	}
@@ -33,10 +33,10 @@ func incoming(encoded []byte, setsFirstAcquirer bool) (in adapter.Incoming) {
 		in.RoutingKey, in.MessageType, in.Group = orEmpty(p.To), orEmpty(p.Subject), orEmpty(p.GroupID)
 	}
 	readHeaders(m, &in.Envelope)
-	switch err := cmp.Or(readBody(m, &in.Message), undecoded); {
+	switch err := cmp.Or(readBody(m, &in.Message), failure); {
 	case err != nil && len(in.Body) > 0:
-		in.Unreadable = fmt.Sprintf("part of it cannot be decoded (%s); the whole AMQP message is kept in the header %s", err, encodedHeader)
-		in.BrokerHeaders.Set(encodedHeader, encoded)
+		in.Unreadable = fmt.Sprintf("part of it cannot be decoded (%s); that part is kept as AMQP in the header %s", err, undecodedHeader)
+		in.BrokerHeaders.Set(undecodedHeader, undecoded)
 	case err != nil:
 		in.Unreadable, in.Body = fmt.Sprintf("it cannot be decoded (%s); the whole AMQP message is kept as its body", err), encoded
 	}

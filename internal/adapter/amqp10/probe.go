@@ -2,6 +2,7 @@ package amqp10
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/dustin/go-humanize/english"
@@ -43,6 +44,9 @@ func (c *connection) testAddress(ctx context.Context, address string) adapter.Ch
 	state, untold := c.askAbout(ctx, address)
 	if state.autoDelete {
 		return adapter.NewCheck(name, adapter.Warning, "the queue is deleted, with its messages, when its last consumer leaves, so reading it was not tried")
+	}
+	if errors.Is(untold, context.DeadlineExceeded) {
+		return adapter.NewCheck(name, adapter.Warning, "the broker did not answer about it; look for a memory or disk alarm")
 	}
 	receiver, err := c.newReceiver(ctx, address)
 	if err != nil {

@@ -47,7 +47,7 @@ type linkPair struct {
 func newManagementPair(ctx context.Context, session *amqp.Session) (pair linkPair, err error) {
 	const name = "management"
 	paired, settled := map[string]any{"paired": true}, amqp.SenderSettleModeSettled.Ptr()
-	// The receiver goes first, so that its credit is there before a request is: RabbitMQ does not wait for it.
+	// The receiver goes first, to give its credit a head start.
 	pair.replies, err = session.NewReceiver(ctx, rabbitManagement, &amqp.ReceiverOptions{
 		Name: name, Properties: paired, TargetAddress: rabbitManagement,
 		RequestedSenderSettleMode: settled, SettlementMode: amqp.ReceiverSettleModeFirst.Ptr(),
@@ -63,10 +63,20 @@ func newManagementPair(ctx context.Context, session *amqp.Session) (pair linkPai
 }
 
 // askAbout uses RabbitMQ's management node. AMQP 1.0 itself has no way to ask.
-func (c *connection) askAbout(ctx context.Context, address string) (queueState, error) {
+func (c *connection) askAbout(ctx context.Context, address string) (state queueState, err error) {
 	if !c.rabbit || !strings.HasPrefix(address, rabbitQueues) {
-		return queueState{}, errors.New("the broker does not tell how many messages wait there")
+		return state, errors.New("the broker does not tell how many messages wait there")
 	}
+	// The library gives credit in the background, and RabbitMQ refuses the rare request that overtakes the credit for its reply.
+	for range 5 {
+		if state, err = c.askOnce(ctx, address); conditionOf(err) != amqp.ErrCondPreconditionFailed {
+			break
+		}
+	}
+	return state, err
+}
+
+func (c *connection) askOnce(ctx context.Context, address string) (queueState, error) {
 	pair, err := attach(ctx, c, address, newManagementPair)
 	if err != nil {
 		return queueState{}, err
@@ -82,7 +92,10 @@ func (c *connection) askAbout(ctx context.Context, address string) (queueState, 
 	if err != nil {
 		return queueState{}, err
 	}
-	reply, _ := decode(unseal(sealed))
+	reply, _, err := decode(unseal(sealed))
+	if err != nil {
+		return queueState{}, err
+	}
 	fields, _ := reply.Value.(map[string]any)
 	depth, told := fields["message_count"].(uint64)
 	if !told {

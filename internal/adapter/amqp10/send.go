@@ -46,9 +46,14 @@ func (s *SendSettings) Send(ctx context.Context, through adapter.Connection, mes
 // sendEachOnItsMerits finds the one message that made the broker close the
 // link by sending the unsettled ones again, alone.
 func (c *connection) sendEachOnItsMerits(ctx context.Context, transfers []*transfer, timeout time.Duration) {
-	unsettled, failure := c.send(ctx, transfers, timeout)
+	unsettled, err := c.send(ctx, transfers, timeout)
+	if err == nil {
+		return
+	}
+	failure := explainSending(err, exchange.Unconfirmed)
+	aboutOneMessage := conditionOf(err) != "" && (failure.Kind == exchange.Unacceptable || failure.Kind == exchange.Unconfirmed)
 	for _, t := range unsettled {
-		if failure.Kind == exchange.Unacceptable && len(transfers) > 1 {
+		if aboutOneMessage && len(transfers) > 1 {
 			c.sendEachOnItsMerits(ctx, []*transfer{t}, timeout)
 		} else {
 			t.result.Err = failure
@@ -57,7 +62,7 @@ func (c *connection) sendEachOnItsMerits(ctx context.Context, transfers []*trans
 }
 
 // send sets the result of each transfer that the broker settles. It returns the others, and why.
-func (c *connection) send(ctx context.Context, transfers []*transfer, timeout time.Duration) ([]*transfer, *exchange.Failure) {
+func (c *connection) send(ctx context.Context, transfers []*transfer, timeout time.Duration) ([]*transfer, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no answer from the broker within %s", timeout))
 	defer cancel()
 	for {
@@ -75,7 +80,7 @@ func (c *connection) send(ctx context.Context, transfers []*transfer, timeout ti
 		case errors.Is(err, errStale):
 			continue
 		}
-		return transfers[settled:], explainSending(fmt.Errorf("not confirmed: %w", c.orLoss(err)), exchange.Unconfirmed)
+		return transfers[settled:], fmt.Errorf("not confirmed: %w", c.orLoss(err))
 	}
 }
 

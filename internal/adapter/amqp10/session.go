@@ -3,6 +3,7 @@ package amqp10
 import (
 	"context"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/Azure/go-amqp"
@@ -54,10 +55,10 @@ func openSession[L any](c *connection, newLink func(context.Context, *amqp.Sessi
 		<-c.sessions
 		return a, err
 	}
-	a.end = func() {
+	a.end = sync.OnceFunc(func() {
 		_ = session.Close(context.Background())
 		<-c.sessions
-	}
+	})
 	if a.link, err = newLink(context.Background(), session); err != nil {
 		go a.end()
 	}
