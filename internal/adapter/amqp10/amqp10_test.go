@@ -150,6 +150,16 @@ func TestSealingKeepsAnyPayload(t *testing.T) {
 	})
 }
 
+func TestABeginWaitsForItsChannelsEnd(t *testing.T) {
+	const header = "\x00\x00\x00\x0b\x02\x00\x00\x01"
+	begin, end, c := append([]byte(header), beginDescriptor...), append([]byte(header), endDescriptor...), channels{}
+	var written []byte
+	for _, frame := range [][]byte{begin, begin, end, end, begin} {
+		written = append(written, c.inOrder(frame)...)
+	}
+	require.Equal(t, slices.Concat(begin, end, begin, end, begin), written)
+}
+
 // RabbitMQ gives none of these outcomes on demand.
 func TestOnlyAcceptedIsSuccess(t *testing.T) {
 	rejected := func(condition amqp.ErrCond) amqp.DeliveryState {

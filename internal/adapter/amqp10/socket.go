@@ -34,17 +34,18 @@ type socket struct {
 	alive  context.Context
 	fail   context.CancelCauseFunc
 
-	mu      sync.Mutex
-	out     *bufio.Writer
-	batches atomic.Int32
-	timed   bool
+	mu       sync.Mutex
+	out      *bufio.Writer
+	batches  atomic.Int32
+	timed    bool
+	channels channels
 }
 
 // wire is the network's side of a socket.
 type wire struct{ *socket }
 
 func newSocket(conn net.Conn, idle time.Duration) *socket {
-	s := &socket{Conn: conn, idle: idle}
+	s := &socket{Conn: conn, idle: idle, channels: channels{}}
 	s.in.from, s.out = bufio.NewReaderSize(wire{s}, socketBuffer), bufio.NewWriterSize(wire{s}, socketBuffer)
 	s.alive, s.fail = context.WithCancelCause(context.Background())
 	context.AfterFunc(s.alive, func() { _ = conn.Close() })
@@ -91,18 +92,19 @@ func (w wire) note(err error) error {
 
 func (s *socket) Read(p []byte) (int, error) { return s.in.Read(p) }
 
-func (s *socket) Write(p []byte) (int, error) {
+// Write is given one whole frame at a time.
+func (s *socket) Write(frame []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	n, err := s.out.Write(p)
+	_, err := s.out.Write(s.channels.inOrder(frame))
 	if s.batches.Load() == 0 {
-		return n, s.out.Flush()
+		return len(frame), s.out.Flush()
 	}
 	if !s.timed {
 		s.timed = true
 		time.AfterFunc(longestHold, func() { _ = s.flush() })
 	}
-	return n, err
+	return len(frame), err
 }
 
 // inFewWrites gathers what write sends.
