@@ -136,9 +136,11 @@ func TestBrokerRestart(t *testing.T) {
 	r.hub.Apply(`busGateways: [{name: bus, informationType: order, routes: [{subscription: out}]}]`)
 	broker.Publish(r.in, numbered(0, 1)...)
 	r.hub.AwaitCount("status=succeeded", 1)
+	overAMQP10 := amqp10Relay{relay: relay{broker: broker}}.prepare(t).start(t).passes(t, 0, 1)
 
 	require.NoError(t, server.Halt())
 	r.hub.AwaitState("shop", supervisor.Disconnected)
+	overAMQP10.hub.AwaitState("shop", supervisor.Disconnected)
 	r.hub.Post("order", `{"n":1}`)
 	r.hub.AwaitFirst("status=failed")
 	require.NoError(t, server.Start(t.Context()))
@@ -146,6 +148,7 @@ func TestBrokerRestart(t *testing.T) {
 
 	r.requireEachOnce(t, 3)
 	require.Equal(t, 1, r.hub.AwaitState("shop", supervisor.Connected).Reconnects)
+	overAMQP10.passes(t, 1, 2).requireEachOnce(t, 2)
 }
 
 func TestMemoryAlarmBlocksOnlySending(t *testing.T) {

@@ -50,6 +50,8 @@ func TestRabbitMQAccess(t *testing.T) {
 		relaysOne(t, relay{broker: rig.NewBroker(t, server.URL+"shop%2Feu"), url: server.URL, settings: `vhost: shop/eu, username: least, password: "p@ss/w?rd"`})
 	})
 
+	t.Run("AMQP 1.0", func(t *testing.T) { testAMQP10Access(t, server) })
+
 	t.Run("a message over the broker's limit fails alone", func(t *testing.T) {
 		r := relay{broker: broker, subscription: `map: 'if .n == 100 then .padding = "x" * 5000 else . end'`}.prepare(t)
 		broker.Publish(r.in, numbered(0, 200)...)

@@ -13,6 +13,8 @@ import (
 type urlParts struct {
 	scheme, credentials, host, path string
 	query                           []parameter
+	// separator stands between the parameters.
+	separator string
 }
 
 // parameter is "name=" and a value, or a value alone.
@@ -20,13 +22,22 @@ type parameter struct{ name, value string }
 
 var urlShape = regexp.MustCompile(`(?s)^([A-Za-z][A-Za-z0-9+.-]*://)?([^/?#]*@)?([^/?#]*)([^?]*\??)(.*)$`)
 
+// connectionStringShape has urlShape's groups, for name=value;name=value. Only a leading Endpoint is not secret.
+var connectionStringShape = regexp.MustCompile(`(?is)^(?:(Endpoint=sb://)()([^/;@=]*)(/?;))?(\s*\w+\s*=.*)$`)
+
 func splitURL(url string) urlParts {
-	outline := withoutExpressions(url)
-	at := urlShape.FindStringSubmatchIndex(outline)
+	outline, separator := url, ";"
+	at := connectionStringShape.FindStringSubmatchIndex(url)
+	if at == nil {
+		outline, separator = withoutExpressions(url), "&"
+		at = urlShape.FindStringSubmatchIndex(outline)
+	} else if at[2] < 0 {
+		separator = "\x00" // with no known host it is one secret, so no part of it can move to another host
+	}
 	group := func(n int) string { return url[max(at[2*n], 0):max(at[2*n+1], 0)] }
-	parts := urlParts{scheme: group(1), credentials: group(2), host: group(3), path: group(4)}
+	parts := urlParts{scheme: group(1), credentials: group(2), host: group(3), path: group(4), separator: separator}
 	if start := at[10]; start < len(url) {
-		for pair := range strings.SplitSeq(outline[start:], "&") {
+		for pair := range strings.SplitSeq(outline[start:], separator) {
 			valueStart, end := start+strings.IndexByte(pair, '=')+1, start+len(pair)
 			parts.query = append(parts.query, parameter{url[start:valueStart], url[valueStart:end]})
 			start = end + 1
@@ -56,7 +67,7 @@ func (u urlParts) String() string {
 	for i, p := range u.query {
 		pairs[i] = p.name + p.value
 	}
-	return u.scheme + u.credentials + u.host + u.path + strings.Join(pairs, "&")
+	return u.scheme + u.credentials + u.host + u.path + strings.Join(pairs, u.separator)
 }
 
 func (u urlParts) origin() string { return strings.ToLower(u.scheme + u.host) }

@@ -21,7 +21,7 @@ var Provider = adapter.Provider{
 
 // Delivery sends. Several batches at once keep the broker busy while one waits for its outcomes.
 var Delivery = adapter.Delivery{
-	Provider:    "amqp10",
+	Providers:   []string{"amqp10"},
 	NewSettings: func() adapter.Destination { return new(SendSettings) },
 	Batch:       500, Parallel: 4,
 }
