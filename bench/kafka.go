@@ -14,10 +14,11 @@ import (
 
 const kafkaKeys, kafkaPartitions = 1000, 6
 
-// Bento keeps a partition's order only with one batch of it in flight, so its Prefetch is not used.
+// Bento keeps order in two ways: its kafka input with one batch in flight for each
+// partition or, where there is a Prefetch, kafka_franz with one thread and one send.
 var (
-	bentoKafkaSQLite   = []bentoSettings{{500, "10ms", 0, 64, 1}, {250, "10ms", 0, 64, 1}, {1000, "10ms", 0, 64, 1}, {2000, "10ms", 0, 64, 1}}
-	bentoKafkaPostgres = []bentoSettings{{500, "10ms", 0, 64, 8}, {250, "10ms", 0, 64, 8}, {1000, "10ms", 0, 64, 8}, {2000, "10ms", 0, 64, 8}}
+	bentoKafkaSQLite   = []bentoSettings{{2000, "10ms", 60_000, 1, 1}, {500, "10ms", 60_000, 1, 1}, {2000, "10ms", 0, 64, 1}, {500, "10ms", 0, 64, 1}}
+	bentoKafkaPostgres = []bentoSettings{{2000, "10ms", 0, 64, 8}, {500, "10ms", 0, 64, 8}, {500, "10ms", 60_000, 1, 8}, {2000, "10ms", 60_000, 1, 8}}
 )
 
 func raceKafka(b *bench) {

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Headers keep the type that each value came with, because a consumer that
@@ -52,7 +54,31 @@ func (h *Headers) Set(name string, value any) {
 
 // MarshalJSON writes the stored form, which keeps types. See Plain for the readable one.
 func (h Headers) MarshalJSON() ([]byte, error) {
-	return json.Marshal(mapValues(h, tagged))
+	out := append(make([]byte, 0, 48*len(h)+2), '{')
+	for name, value := range h {
+		if len(out) > 1 {
+			out = append(out, ',')
+		}
+		out, _ = jsontext.AppendQuote(out, name) // It mends a name that is not UTF-8.
+		out = appendTagged(append(out, ':'), value)
+	}
+	return append(out, '}'), nil
+}
+
+func appendTagged(out []byte, value any) []byte {
+	// The commonest, which every Kafka record has, are written without reflection.
+	switch v := value.(type) {
+	case string:
+		if quoted, err := jsontext.AppendQuote(out, v); err == nil {
+			return quoted
+		}
+	case int32:
+		return append(strconv.AppendInt(append(out, `{"int32":`...), int64(v), 10), '}')
+	case int64:
+		return append(strconv.AppendInt(append(out, `{"int64":`...), v, 10), '}')
+	}
+	encoded, _ := json.Marshal(tagged(value)) // tagged leaves nothing that can fail.
+	return append(out, encoded...)
 }
 
 func tagged(value any) any {

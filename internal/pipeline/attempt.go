@@ -19,6 +19,8 @@ type job struct {
 	weight  int
 	scope   *expr.Scope
 	outcome exchange.Outcome
+	// begun is set once the store has it as this run's.
+	begun bool
 }
 
 func (j *job) resultSize() (bytes int) {
@@ -30,8 +32,8 @@ func (j *job) resultSize() (bytes int) {
 	return bytes
 }
 
-// followers is the work that was committed with a job's result.
-func (j *job) followers() (work []exchange.Work) {
+// sequels is the work that was committed with a job's result.
+func (j *job) sequels() (work []exchange.Work) {
 	if j.outcome.Retry != nil {
 		work = append(work, *j.outcome.Retry)
 	}

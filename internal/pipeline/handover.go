@@ -14,6 +14,7 @@ type Offer struct {
 	Scope *expr.Scope
 	// Verdict is read after the commit.
 	Verdict *exchange.Verdict
+	job     *job
 }
 
 // catchUpTime is how long intake waits for a full lane to free a quarter of its
@@ -44,7 +45,7 @@ func (p *Pipeline) Reserve(offers []Offer) {
 		}
 		if l.behind = l.behind || !p.hasRoom(l, 0); !l.behind && !p.stopping {
 			offer.Work.Held = true
-			p.hold(l, offer.Work.Attempt, offer.Scope, sharesInput(i) && offers[i-1].Work.Held)
+			offers[i].job = p.hold(l, offer.Work.Attempt, offer.Scope, sharesInput(i) && offers[i-1].Work.Held)
 		}
 	}
 }
@@ -67,13 +68,15 @@ func (p *Pipeline) settle(offers []Offer, stored func(Offer) bool) {
 	for _, offer := range offers {
 		work := offer.Work
 		l := p.lane(work.Subscription)
-		touched[l] = true
-		switch {
-		case work.Held && stored(offer) && work.Sequence == 0:
-			l.ready = append(l.ready, p.held[work.ID])
-		case work.Held:
-			p.forget(p.held[work.ID])
-			work.Held = false
+		touched[l], work.Held = true, false
+		switch j := offer.job; {
+		case j != nil && j.begun: // its turn came between the commit and now
+		case j != nil && !stored(offer):
+			p.forget(j)
+		case j != nil && work.Sequence == 0:
+			j.begun, l.ready = true, append(l.ready, j)
+		case j != nil:
+			l.followers[j] = struct{}{}
 		case work.Due.IsZero():
 			if !p.catalog.Plan().Holds(work.Gateway) { // resumed during the commit
 				p.RequestSweep()

@@ -16,7 +16,7 @@ import (
 // is idle. Pipeline.mu guards it.
 type lane struct {
 	subscription string
-	// count and weight cover every job that is reserved, ready, being sent or being recorded.
+	// count and weight cover every job that is reserved, following, ready, being sent or being recorded.
 	count, weight int
 	pace
 	breaker breaker
@@ -25,6 +25,7 @@ type lane struct {
 	// notBefore holds back the next send, for a rate limit.
 	notBefore time.Time
 	ready     []*job
+	followers map[*job]struct{}
 	senders   int
 
 	// due is when the first of its work in the store can run; zero if there is none.
@@ -55,7 +56,7 @@ const (
 func (p *Pipeline) lane(subscription string) *lane {
 	l := p.lanes[subscription]
 	if l == nil {
-		l = &lane{subscription: subscription}
+		l = &lane{subscription: subscription, followers: map[*job]struct{}{}}
 		p.lanes[subscription] = l
 	}
 	if plan := p.catalog.Plan(); l.plan != plan || l.place != p.place {
@@ -97,26 +98,32 @@ func (p *Pipeline) hold(l *lane, attempt exchange.Attempt, scope *expr.Scope, sh
 }
 
 func (p *Pipeline) forget(j *job) {
-	delete(p.held, j.outcome.ID)
+	// Work that was given back can be claimed again before its last job is forgotten.
+	if p.held[j.outcome.ID] == j {
+		delete(p.held, j.outcome.ID)
+	}
 	l := j.lane
 	l.count, l.weight, p.weight = l.count-1, l.weight-j.weight, p.weight-j.weight
 	p.freed.Broadcast()
 }
 
 // release frees the room of jobs whose results are recorded.
-func (p *Pipeline) release(jobs []*job) {
+func (p *Pipeline) release(jobs []*job, next turns) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	touched := map[*lane]bool{}
+	for _, j := range next.promoted {
+		j.lane.ready = append(j.lane.ready, j)
+	}
 	for _, j := range jobs {
 		p.forget(j)
 		touched[j.lane] = true
-		for _, work := range j.followers() {
+		for _, work := range j.sequels() {
 			l := p.lane(work.Subscription)
 			touched[l] = true
 			l.expect(work.Due)
 		}
-		if j.outcome.OrderKey != 0 || j.outcome.Postponed {
+		if j.outcome.OrderKey != 0 && next.inStore || j.outcome.Postponed {
 			j.lane.expect(time.Now()) // the next of its key, or itself
 		}
 		if failure := j.outcome.Failure; failure != nil && !j.outcome.Postponed && time.Since(j.lane.lastWarning) > time.Minute {
@@ -135,6 +142,10 @@ func (p *Pipeline) advance(l *lane) {
 	if l = p.lane(l.subscription); len(l.ready) > 0 && (!l.active || l.breaker.hold != nil && !l.probing) {
 		p.giveUp(l.ready)
 		l.ready = nil
+	}
+	// Followers must not outlast what they follow, nor keep other keys' work in the store from its room.
+	if len(l.followers) == l.count || !l.active || l.behind && !p.hasRoom(l, quarter) {
+		p.dropFollowers(l)
 	}
 	for jobs := l.nextBatch(); jobs != nil; jobs = l.nextBatch() {
 		p.workers.Go(func() { p.keepSending(l, jobs) })
@@ -162,7 +173,9 @@ func (p *Pipeline) advance(l *lane) {
 		l.claiming, l.probing, l.due = true, held, time.Time{}
 		p.workers.Go(func() { p.claim(l, want) })
 	default:
-		l.behind = true
+		if l.behind = true; len(l.followers) > 0 {
+			defer p.advance(l)
+		}
 	}
 	if len(l.ready) == 0 && !p.hasRoom(l, quarter) {
 		batch.Signal(p.urgent) // what fills it is waiting to be recorded
@@ -249,7 +262,11 @@ func (p *Pipeline) claim(l *lane, want exchange.Want) {
 		decoder = plan.Types[target.InformationType].Decoder
 	}
 	for _, claim := range claims {
-		l.ready = append(l.ready, p.hold(l, claim.Attempt, expr.NewScope(claim.Document, decoder), false))
+		j := p.promote(claim.Attempt.ID)
+		if j == nil {
+			j = p.hold(l, claim.Attempt, expr.NewScope(claim.Document, decoder), false)
+		}
+		j.begun, l.ready = true, append(l.ready, j)
 	}
 	if l.probing = l.probing && len(claims) > 0; len(claims) == 0 && next.IsZero() && l.count == 0 {
 		l.breaker = breaker{} // nothing is left to hold

@@ -21,7 +21,7 @@ import (
 type Store interface {
 	NewID() exchange.ID
 	ClaimDue(ctx context.Context, want exchange.Want) ([]exchange.Claim, time.Time, error)
-	FinishOwned(ctx context.Context, outcomes []*exchange.Outcome) error
+	FinishOwned(ctx context.Context, outcomes []*exchange.Outcome, takes func(exchange.ID) bool) error
 	ReleaseUnless(ctx context.Context, holds func(exchange.ID) bool) error
 	ResumeUnless(ctx context.Context, holds func(gateway string) bool) error
 	Waiting(ctx context.Context) (map[string]time.Time, error)

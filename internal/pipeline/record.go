@@ -19,20 +19,21 @@ func (p *Pipeline) record() {
 		for i, j := range jobs {
 			outcomes[i] = &j.outcome
 		}
-		for failures := 1; ; failures++ {
-			err := p.store.FinishOwned(p.running, outcomes)
-			if err == nil {
-				break
-			}
+		next, err := p.finishAndPromote(outcomes)
+		for failures := 1; err != nil; failures++ {
 			if failures == 1 {
 				slog.Error("cannot record deliveries; holding them and trying again", "error", err)
 			}
 			if !backoff.Store.Wait(p.running, failures) {
 				return
 			}
+			// The commit may have landed, with followers that memory has since given up.
+			if next, err = p.finishAndPromote(outcomes); err == nil {
+				p.RequestSweep()
+			}
 		}
 		p.counter.Recorded(outcomes)
-		if p.release(jobs); len(jobs) < limit.Items/4 {
+		if p.release(jobs, next); len(jobs) < limit.Items/4 {
 			p.rest()
 		}
 	}

@@ -35,7 +35,7 @@ func (s *Store) dismiss(w writer, id int64) error {
 	if err := scanOne(w, `SELECT chain FROM deliveries WHERE id = ?`, []any{id}, s.intoID(&ended.Chain)); err != nil {
 		return err
 	}
-	return s.passOn(w, []exchange.Attempt{ended})
+	return s.passOn(w, []exchange.Attempt{ended}, func(exchange.ID) bool { return false })
 }
 
 // Unalerted implements alerts.Store.

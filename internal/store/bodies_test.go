@@ -33,7 +33,7 @@ func TestACompressedBodyComesBackThroughEveryReader(t *testing.T) {
 		return claims[0].Attempt
 	}
 	failed := exchange.Delivery{Attempt: claim(), Status: exchange.Failed, Finished: time.Now(), Failure: exchange.Fail(exchange.Cancelled, "no"), PassedThrough: true}
-	require.NoError(t, s.FinishOwned(ctx, []*exchange.Outcome{{Delivery: failed}}))
+	require.NoError(t, s.FinishOwned(ctx, []*exchange.Outcome{{Delivery: failed}}, nil))
 	_, err = s.RetryNow(ctx, failed.ID, nil)
 	require.NoError(t, err)
 	require.Equal(t, exchange.DigestOf([]byte(body)), claim().SentDigest)

@@ -42,7 +42,7 @@ func TestSearchIsCompleteWhileTheIndexLags(t *testing.T) {
 				require.NoError(rt, err)
 				for _, claim := range claims {
 					succeeded++
-					require.NoError(rt, s.FinishOwned(ctx, []*exchange.Outcome{{Delivery: exchange.Delivery{Attempt: claim.Attempt, Status: exchange.Succeeded, Finished: time.Now()}}}))
+					require.NoError(rt, s.FinishOwned(ctx, []*exchange.Outcome{{Delivery: exchange.Delivery{Attempt: claim.Attempt, Status: exchange.Succeeded, Finished: time.Now()}}}, nil))
 				}
 			default:
 				_, err := s.Index(ctx)

@@ -48,8 +48,9 @@ func (s *Store) queueByKey(w writer, work []*exchange.Work) error {
 
 const nextInOrder = `FROM work WHERE work.order_key = order_heads.order_key AND sequence IS NOT NULL ORDER BY sequence LIMIT 1`
 
-// passOn gives each key to the next chain that waits for it, if one of the chains that have ended has it.
-func (s *Store) passOn(w writer, ended []exchange.Attempt) error {
+// passOn gives each key to the next chain that waits for it, if one of the chains
+// that have ended has it. The work that takes says yes to becomes this run's.
+func (s *Store) passOn(w writer, ended []exchange.Attempt, takes func(exchange.ID) bool) error {
 	chains := make(map[int64]bool, len(ended))
 	var keys, freed []int64
 	for _, attempt := range ended {
@@ -65,15 +66,28 @@ func (s *Store) passOn(w writer, ended []exchange.Attempt) error {
 			freed = append(freed, key)
 		}
 	})
-	among, list = s.db.oneOf("order_key", freed)
-	for _, statement := range []string{
-		`UPDATE order_heads SET chain = (SELECT chain ` + nextInOrder + `) WHERE ` + among,
-		`UPDATE work SET sequence = NULL WHERE id IN (SELECT (SELECT id ` + nextInOrder + `) FROM order_heads WHERE ` + among + `)`,
-		`DELETE FROM order_heads WHERE chain IS NULL AND ` + among,
-	} {
-		if err == nil {
-			err = w.queue(statement, list)
+	var next int64
+	var continued, emptied, taken, left []int64
+	if among, list = s.db.oneOf("order_key", freed); err == nil {
+		err = scanEach(w, `SELECT order_key, (SELECT id `+nextInOrder+`) FROM order_heads WHERE `+among, []any{list}, []any{&key, intoNumber(&next)}, func() {
+			switch {
+			case next == 0:
+				emptied = append(emptied, key)
+			case takes(s.id(next)):
+				continued, taken = append(continued, key), append(taken, next)
+			default:
+				continued, left = append(continued, key), append(left, next)
+			}
+		})
+	}
+	change := func(statement, column string, values []int64, args ...any) {
+		if among, list := s.db.oneOf(column, values); err == nil && len(values) > 0 {
+			err = w.queue(statement+` WHERE `+among, append(args, list)...)
 		}
 	}
+	change(`DELETE FROM order_heads`, "order_key", emptied)
+	change(`UPDATE order_heads SET chain = (SELECT chain `+nextInOrder+`)`, "order_key", continued)
+	change(`UPDATE work SET sequence = NULL, owner = ?`, "id", taken, s.run)
+	change(`UPDATE work SET sequence = NULL`, "id", left)
 	return err
 }

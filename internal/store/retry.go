@@ -153,6 +153,10 @@ func (s *Store) replay(w writer, added *additions, id int64) (exchange.Attempt, 
 func (s *Store) Cancel(ctx context.Context, id exchange.ID) error {
 	return s.add(ctx, func(w writer, added *additions) error {
 		outcome := &exchange.Outcome{Delivery: exchange.Delivery{Status: exchange.Failed, Finished: time.Now(), Failure: exchange.Fail(exchange.Cancelled, "cancelled by hand")}}
+		// Its key must not be passed on to it meanwhile.
+		if _, err := scanColumn[int64](w, `SELECT tail FROM order_heads WHERE order_key = (SELECT order_key FROM work WHERE id = ?)`+s.db.locking("FOR UPDATE"), s.numberOf(id)); err != nil {
+			return err
+		}
 		err := scanOne(w, `DELETE FROM work WHERE id = ? AND owner IS NULL RETURNING `+attemptColumns+`, order_key`, []any{s.numberOf(id)},
 			append(s.attemptTargets(&outcome.Attempt), intoNumber(&outcome.OrderKey))...)
 		if err != nil {

@@ -195,7 +195,7 @@ func TestOnlyTheOwnerFinishesWork(t *testing.T) {
 		outcomes = append(outcomes, &exchange.Outcome{Delivery: exchange.Delivery{Attempt: claim.Attempt, Status: exchange.Succeeded, Finished: time.Now()}})
 	}
 	for range 2 { // as after a lost reply
-		require.NoError(t, s.FinishOwned(ctx, outcomes))
+		require.NoError(t, s.FinishOwned(ctx, outcomes, nil))
 		require.Equal(t, 1, count(t, s, exchange.Filter{Status: exchange.Succeeded}))
 	}
 
@@ -274,6 +274,6 @@ func TestRemovedRunIsFencedOff(t *testing.T) {
 	err = old.Accept(ctx, []*exchange.Arrival{consumed(old, term)})
 	require.ErrorIs(t, err, exchange.ErrRunOver)
 	require.ErrorIs(t, old.Heartbeat(ctx), exchange.ErrRunOver)
-	require.NoError(t, old.FinishOwned(ctx, []*exchange.Outcome{{Delivery: exchange.Delivery{Attempt: held.Work[0].Attempt, Status: exchange.Failed}}}))
+	require.NoError(t, old.FinishOwned(ctx, []*exchange.Outcome{{Delivery: exchange.Delivery{Attempt: held.Work[0].Attempt, Status: exchange.Failed}}}, nil))
 	require.Zero(t, count(t, successor, exchange.Filter{Status: exchange.Failed}))
 }

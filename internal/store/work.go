@@ -85,8 +85,9 @@ func (s *Store) loadDocuments(ctx context.Context, claims []exchange.Claim) erro
 
 // FinishOwned moves attempts from work owed to history, with all that follows
 // them. It leaves out those that this run no longer owns, so repeating it is safe.
-func (s *Store) FinishOwned(ctx context.Context, outcomes []*exchange.Outcome) error {
-	err := s.finishAll(ctx, outcomes)
+// It asks takes about each attempt whose turn comes in its order key.
+func (s *Store) FinishOwned(ctx context.Context, outcomes []*exchange.Outcome, takes func(exchange.ID) bool) error {
+	err := s.finishAll(ctx, outcomes, takes)
 	if !errors.Is(err, errNotAllOwned) {
 		return err
 	}
@@ -95,13 +96,13 @@ func (s *Store) FinishOwned(ctx context.Context, outcomes []*exchange.Outcome) e
 	if err != nil {
 		return err
 	}
-	return s.finishAll(ctx, slices.DeleteFunc(slices.Clone(outcomes), func(o *exchange.Outcome) bool { return !slices.Contains(owned, o.ID.Number) }))
+	return s.finishAll(ctx, slices.DeleteFunc(slices.Clone(outcomes), func(o *exchange.Outcome) bool { return !slices.Contains(owned, o.ID.Number) }), takes)
 }
 
 var errNotAllOwned = errors.New("some of the work is no longer this run's")
 
 // finishAll only counts what it deletes, since nearly always that is all.
-func (s *Store) finishAll(ctx context.Context, outcomes []*exchange.Outcome) error {
+func (s *Store) finishAll(ctx context.Context, outcomes []*exchange.Outcome, takes func(exchange.ID) bool) error {
 	var finished, postponed []int64
 	for _, outcome := range outcomes {
 		if outcome.Postponed {
@@ -130,7 +131,7 @@ func (s *Store) finishAll(ctx context.Context, outcomes []*exchange.Outcome) err
 				ended = append(ended, outcome.Attempt)
 			}
 		}
-		return s.passOn(w, ended)
+		return s.passOn(w, ended, takes)
 	})
 }
 
