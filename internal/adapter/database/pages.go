@@ -109,11 +109,11 @@ func (p *pager) selection(what string, within span, limit int) (query string, ar
 		}
 		conditions = append(conditions, fmt.Sprintf("(%s) >= (%s)", strings.Join(names[:last+1], ", "), strings.Join(values, ", ")))
 	} else if last >= 0 {
-		condition := ""
+		var opening strings.Builder
 		for i := range last {
-			condition += fmt.Sprintf("(%[1]s > %[2]s OR %[1]s = %[3]s AND ", names[i], value(within.from, i), value(within.from, i))
+			fmt.Fprintf(&opening, "(%[1]s > %[2]s OR %[1]s = %[3]s AND ", names[i], value(within.from, i), value(within.from, i))
 		}
-		conditions = append(conditions, condition+names[last]+" >= "+value(within.from, last)+strings.Repeat(")", last))
+		conditions = append(conditions, opening.String()+names[last]+" >= "+value(within.from, last)+strings.Repeat(")", last))
 	}
 	if within.to != nil {
 		conditions = append(conditions, names[0]+" <= "+value(within.to, 0))
