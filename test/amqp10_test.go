@@ -159,6 +159,18 @@ func TestAMQP10ParksWhatItCannotDecodeAndGoesOn(t *testing.T) {
 	require.Zero(t, r.broker.Depth(r.in))
 }
 
+func TestAMQP10QueueThatTheBrokerCannotConvertFailsAlone(t *testing.T) {
+	t.Parallel()
+	r := amqp10Relay{}.prepare(t)
+	stuck := r.broker.Queue("stuck", nil)
+	r.broker.Publish(stuck, amqp091.Publishing{Headers: amqp091.Table{"price": amqp091.Decimal{Scale: 2, Value: 1050}}})
+	r.hub = startHub(t, strings.Replace(r.config(), "busGateways: [", "busGateways: [{name: stuck, informationType: order, dataSource: shop, endpoint: /queues/"+stuck+"}, ", 1))
+	rig.Await(t, "the advice", true, func() bool { return strings.Contains(r.hub.Log(), "read the queue with the rabbitmq provider") })
+	r.passes(t, 0, 10)
+	require.Zero(t, r.hub.Status("shop").Reconnects)
+	require.NotContains(t, r.hub.Log(), "endpoint=/queues/"+r.in)
+}
+
 func TestAMQP10JudgesEachAddressAlone(t *testing.T) {
 	t.Parallel()
 	r := amqp10Relay{address: `\(.to)`, relay: relay{subscription: `retryPolicy: none`}}.prepare(t).start(t)

@@ -52,6 +52,19 @@ func TestBadURLsAreExplainedWithoutTheirSecret(t *testing.T) {
 	}
 }
 
+func TestAKeyIsRefusedWhereItWouldBeShown(t *testing.T) {
+	const key = "SharedAccessKeyName=a;SharedAccessKey=SECRET/b="
+	for _, settings := range []map[string]any{
+		{"url": "amqps://shop;" + key}, {"url": "amqps://shop/SharedAccessKey=SECRET"},
+		{"url": "amqps://shop", "username": key}, {"url": "amqps://shop", "vhost": key}, {"url": "amqps://shop", "hostname": namespace + key},
+	} {
+		err := spec.Decode(settings, new(Settings)).Err()
+		require.ErrorContains(t, err, errStrayKey.Error())
+		require.NotContains(t, err.Error(), "SECRET")
+	}
+	require.ErrorIs(t, new(Settings).CheckEndpoint(namespace+key), errStrayKey)
+}
+
 func TestAnAcceptedKeyIsHiddenAndRestored(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		key := rapid.StringMatching(`[a-z+/@?&#\\(]{0,3}SECRET[a-z+/@?&#)]{0,3}=?`).Draw(t, "key")

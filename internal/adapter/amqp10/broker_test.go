@@ -69,7 +69,6 @@ func noCreditWhileALockRunsOut(t *testing.T, address string) {
 	c, failure := s.connect(t.Context(), adapter.ConnectOptions{Budget: adapter.NewBudget(100, 1<<20)})
 	require.Nil(t, failure)
 	defer c.Close()
-	c.broker.serviceBus = true
 	send := func(lockedFor time.Duration) {
 		message := &amqp.Message{Properties: &amqp.MessageProperties{MessageID: "a"}, Annotations: amqp.Annotations{lockedUntilAnnotation: time.Now().Add(lockedFor)}, Data: [][]byte{nil}}
 		_, err := c.send(t.Context(), []*transfer{{rabbitQueues + queue, message, new(adapter.Result)}}, time.Minute)
@@ -78,6 +77,7 @@ func noCreditWhileALockRunsOut(t *testing.T, address string) {
 	opened, err := c.Consume(t.Context(), adapter.Endpoint{Name: rabbitQueues + queue, Settings: s})
 	require.NoError(t, err)
 	reading, arrived := opened.(*consumer), make(chan adapter.Receipt, 2)
+	reading.connection.broker.serviceBus = true
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	go reading.Receive(ctx, func(in ...adapter.Incoming) { arrived <- in[0].Receipt }) //nolint:errcheck // what arrives tells

@@ -21,10 +21,11 @@ const (
 )
 
 type connection struct {
-	broker broker
-	amqp   *amqp.Conn
-	socket *socket
-	alive  context.Context
+	broker  broker
+	options adapter.ConnectOptions
+	amqp    *amqp.Conn
+	socket  *socket
+	alive   context.Context
 	// rabbit is true if the broker calls itself RabbitMQ.
 	rabbit bool
 	// sessions has an item for each open session.
@@ -52,7 +53,7 @@ func (s *Settings) connect(ctx context.Context, options adapter.ConnectOptions) 
 	if err != nil {
 		return nil, failed(err)
 	}
-	c := &connection{broker: b, socket: newSocket(conn, s.IdleTimeout.Std()), sessions: make(chan struct{}, maxSessions)}
+	c := &connection{broker: b, options: options, socket: newSocket(conn, s.IdleTimeout.Std()), sessions: make(chan struct{}, maxSessions)}
 	c.senders.places = make(chan struct{}, maxSenders)
 	c.amqp, err = amqp.NewConn(ctx, c.socket, &amqp.ConnOptions{
 		HostName: s.hostnameFor(b), SASLType: s.loginFor(b), IdleTimeout: s.IdleTimeout.Std(),

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -15,9 +16,11 @@ import (
 // windDown is how long a stopping consumer waits for the messages that were already on their way.
 const windDown = time.Second
 
+// consumer has a connection of its own, since a broker may close a whole one over a message that it cannot hand out.
 type consumer struct {
 	attached[*amqp.Receiver]
 	connection *connection
+	untie      func() bool
 	prefetch   int
 	// changed wakes whoever gives credit.
 	changed chan struct{}
@@ -38,12 +41,20 @@ type delivery struct {
 
 // Consume implements adapter.Connection.
 func (c *connection) Consume(ctx context.Context, endpoint adapter.Endpoint) (adapter.Consumer, error) {
-	receiver, err := c.newReceiver(ctx, endpoint.Name)
+	settings := endpoint.Settings.(*Settings)
+	own, failure := settings.connect(ctx, c.options)
+	if failure != nil {
+		return nil, failure
+	}
+	receiver, err := own.newReceiver(ctx, endpoint.Name)
 	if err != nil {
+		own.Close()
 		return nil, err
 	}
-	prefetch := cmp.Or(endpoint.Settings.(*Settings).Prefetch, c.broker.defaultPrefetch())
-	return &consumer{attached: receiver, connection: c, prefetch: prefetch, changed: make(chan struct{}, 1)}, nil
+	return &consumer{
+		attached: receiver, connection: own, prefetch: cmp.Or(settings.Prefetch, c.broker.defaultPrefetch()), changed: make(chan struct{}, 1),
+		untie: context.AfterFunc(c.alive, func() { own.socket.fail(context.Cause(c.alive)) }),
+	}, nil
 }
 
 // newReceiver has no credit yet. It fails if the broker will not leave messages unsettled.
@@ -93,6 +104,8 @@ func (c *consumer) whyEnded(stopped bool, err error) error {
 	case conditionOf(err) == amqp.ErrCondResourceDeleted:
 		c.update(func() { c.gone = true })
 		return fmt.Errorf("the broker closed the link: %w", adapter.ErrEndpointGone)
+	case conditionOf(err) == amqp.ErrCondInternalError && strings.Contains(plain(err).Error(), "mc_amqpl,from_091"):
+		return errUnconvertible
 	case conditionOf(c.connection.orLoss(err)) != "":
 		return fmt.Errorf("the broker closed the link: %w", explainReading(err))
 	}
@@ -126,8 +139,9 @@ func (c *consumer) AcksInAnyOrder() bool { return false }
 func (c *consumer) Close() {
 	var held []*delivery
 	c.update(func() { held, c.held = c.held, nil })
+	defer c.untie()
+	defer c.connection.Close()
 	briefly(func() {
-		defer c.end()
 		ctx := context.Background()
 		_ = c.connection.socket.inFewWrites(func() {
 			for _, d := range held {

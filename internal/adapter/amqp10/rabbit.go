@@ -15,6 +15,9 @@ const (
 	rabbitManagement = "/management"
 )
 
+// errUnconvertible stands for a stack trace of RabbitMQ's.
+var errUnconvertible = errors.New("RabbitMQ cannot convert a message in this queue to AMQP 1.0, as happens with a decimal header; read the queue with the rabbitmq provider")
+
 func isRabbitAddress(address string) bool {
 	return strings.HasPrefix(address, rabbitQueues) || strings.HasPrefix(address, rabbitExchanges)
 }

@@ -64,6 +64,14 @@ func parseConnectionString(text string) (broker, error) {
 	return b, nil
 }
 
+var errStrayKey = errors.New("a Service Bus key is where it would not be kept secret; give the whole connection string, from Endpoint=sb://, as url")
+
+// holdsKey finds part of a connection string in text that is shown.
+func holdsKey(text string) bool {
+	text = strings.ToLower(text)
+	return strings.Contains(text, "sharedaccesskey=") || strings.Contains(text, "sharedaccesssignature=")
+}
+
 // lock is how long Service Bus keeps a message for its receiver. It is zero on other brokers.
 type lock struct{ halfway, end time.Time }
 

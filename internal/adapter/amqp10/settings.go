@@ -59,6 +59,8 @@ func (s *Settings) Check() (problems spec.Problems) {
 	switch b, err := s.broker(); {
 	case err != nil:
 		problems.Add("url", "%s", err)
+	case holdsKey(b.host + b.vhost + s.Username + s.Hostname):
+		problems.Add("url", "%s", errStrayKey)
 	case !b.secure && s.TLS != adapter.TLS{}:
 		problems.Add("url", "must start with amqps:// for the tls settings to apply")
 	case b.user == "" && b.password != "":
@@ -89,6 +91,8 @@ func checkAddress(address string) error {
 	switch {
 	case address == "" || len(address) > maxAddress || !utf8.ValidString(address):
 		return fmt.Errorf("an address is text of 1 to %d bytes", maxAddress)
+	case holdsKey(address):
+		return errStrayKey
 	case strings.HasPrefix(address, "amqp://") || strings.HasPrefix(address, "amqps://") || strings.HasPrefix(address, "sb://"):
 		return errors.New("must be an address within the broker, such as /queues/orders, not a URL")
 	}
