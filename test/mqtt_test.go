@@ -90,6 +90,22 @@ func TestMQTTSessionOutlastsAStop(t *testing.T) {
 	hub.AwaitReceived("plant", 11)
 }
 
+func TestMQTTEditCannotAbandonASession(t *testing.T) {
+	t.Parallel()
+	relay := mqttRelay{url: rig.StartMosquitto(t).URL}
+	hub := relay.start(t)
+	for _, edited := range []string{
+		strings.Replace(relay.config(), "in/#", "in/+", 1),
+		mqttRelay{url: relay.url, settings: "clientId: other"}.config(),
+		mqttRelay{url: relay.url, source: "consumeOn: everyNode"}.config(),
+	} {
+		output, err := hub.Run("apply", hub.Write("edited.yaml", edited))
+		require.Error(t, err)
+		require.Contains(t, output, "would leave its messages behind")
+	}
+	hub.Apply(strings.NewReplacer("name: plant", "name: works", "dataSource: plant", "dataSource: works").Replace(mqttRelay{url: relay.url, settings: "clientId: bitween-plant"}.config()))
+}
+
 func TestMQTTStopInABacklogRepeatsNothing(t *testing.T) {
 	t.Parallel()
 	const count = 3000

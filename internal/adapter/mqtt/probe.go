@@ -35,7 +35,7 @@ func (s *Settings) testFilter(ctx context.Context, endpoint string) adapter.Chec
 	case qos == 0:
 		return adapter.NewCheck(name, adapter.Failed, grantedQoS0)
 	}
-	return adapter.NewCheck(name, adapter.OK, "the broker grants QoS 1; the gateway's session is %s", s.sessionID(endpoint, "NODE"))
+	return adapter.NewCheck(name, adapter.OK, "the broker grants QoS 1; the gateway's session is %s", s.Session(endpoint))
 }
 
 // trySubscribing stays out of a shared subscription, whose members would lose messages to it.

@@ -108,6 +108,9 @@ func (s *Settings) Identify(identity adapter.Identity) { s.identity = identity }
 
 func (s *Settings) clientPrefix() string { return cmp.Or(s.ClientID, "bitween-"+s.identity.DataSource) }
 
+// Session names where the broker keeps an endpoint's messages.
+func (s *Settings) Session(endpoint string) string { return s.sessionID(endpoint, "NODE") }
+
 // sessionID names an endpoint's session at the broker. Changing how it is made would abandon every user's sessions.
 func (s *Settings) sessionID(endpoint, node string) string {
 	id := fmt.Sprintf("%s-%012x", s.clientPrefix(), xxhash.Sum64String(endpoint)>>16)
