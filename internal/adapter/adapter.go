@@ -47,6 +47,12 @@ type Identified interface {
 	Identify(Identity)
 }
 
+// Sessioned is a Source whose broker keeps an endpoint's messages in a session
+// that only Bitween reads. A gateway cannot be moved off its session.
+type Sessioned interface {
+	Session(endpoint string) string
+}
+
 // Identity lasts across restarts, and is the same on every node.
 type Identity struct {
 	DataSource string

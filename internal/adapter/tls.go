@@ -1,10 +1,12 @@
 package adapter
 
 import (
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 
 	"bitween/internal/spec"
@@ -64,6 +66,19 @@ func (t *TLS) Config() (*tls.Config, error) {
 		config.Certificates = []tls.Certificate{pair}
 	}
 	return config, nil
+}
+
+// Dial connects to a host and port, over TLS if secure.
+func (t *TLS) Dial(ctx context.Context, address string, secure bool) (net.Conn, error) {
+	plaintext := &net.Dialer{Control: GuardDial}
+	if !secure {
+		return plaintext.DialContext(ctx, "tcp", address)
+	}
+	config, err := t.Config()
+	if err != nil {
+		return nil, err
+	}
+	return (&tls.Dialer{NetDialer: plaintext, Config: config}).DialContext(ctx, "tcp", address)
 }
 
 func textOrFile(text, file string) ([]byte, error) {

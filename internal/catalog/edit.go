@@ -84,6 +84,9 @@ func (c *Catalog) tryApply(ctx context.Context, edit Edit) ([]Change, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := checkSessionsKept(c.Plan(), plan); err != nil {
+		return nil, err
+	}
 	changes := []Change{}
 	var put, remove []StoredResource
 	var trail []audit.Entry

@@ -3,7 +3,6 @@ package amqp10
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -49,7 +48,7 @@ func (s *Settings) connect(ctx context.Context, options adapter.ConnectOptions) 
 	failed := func(err error) *exchange.Failure {
 		return exchange.AsFailure(fmt.Errorf("%s: %w", b.hostAndPort(), cmp.Or(context.Cause(ctx), err)), exchange.Unreachable)
 	}
-	conn, err := s.dial(ctx, b)
+	conn, err := s.TLS.Dial(ctx, b.hostAndPort(), b.secure)
 	if err != nil {
 		return nil, failed(err)
 	}
@@ -67,17 +66,6 @@ func (s *Settings) connect(ctx context.Context, options adapter.ConnectOptions) 
 	c.rabbit = c.amqp.Properties()["product"] == "RabbitMQ"
 	c.watch()
 	return c, nil
-}
-
-func (s *Settings) dial(ctx context.Context, b broker) (net.Conn, error) {
-	if !b.secure {
-		return new(net.Dialer).DialContext(ctx, "tcp", b.hostAndPort())
-	}
-	config, err := s.TLS.Config()
-	if err != nil {
-		return nil, err
-	}
-	return (&tls.Dialer{Config: config}).DialContext(ctx, "tcp", b.hostAndPort())
 }
 
 func (s *Settings) hostnameFor(b broker) string {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -40,7 +39,7 @@ func (s *Settings) open(ctx context.Context, hello *packets.Connect) (*client, e
 	defer cancel()
 	address, _ := url.Parse(s.URL) // Check has accepted it
 	host := net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), defaultPorts[address.Scheme]))
-	conn, err := s.dial(ctx, address.Scheme, host)
+	conn, err := s.TLS.Dial(ctx, host, address.Scheme == "mqtts")
 	if err != nil {
 		return nil, exchange.Fail(exchange.Unreachable, "%s: %s", host, err)
 	}
@@ -59,17 +58,6 @@ func (s *Settings) open(ctx context.Context, hello *packets.Connect) (*client, e
 		return nil, failure
 	}
 	return c, nil
-}
-
-func (s *Settings) dial(ctx context.Context, scheme, host string) (net.Conn, error) {
-	if scheme == "mqtt" {
-		return new(net.Dialer).DialContext(ctx, "tcp", host)
-	}
-	config, err := s.TLS.Config()
-	if err != nil {
-		return nil, err
-	}
-	return (&tls.Dialer{Config: config}).DialContext(ctx, "tcp", host)
 }
 
 func (c *client) logIn(ctx context.Context, hello *packets.Connect) error {
