@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"testing"
 	"time"
 
@@ -265,4 +266,48 @@ func TestLedgerCommitsAllThatIsStoredAndNoMore(t *testing.T) {
 			},
 		})
 	})
+}
+
+func TestCrashInTheMiddleOfARebalanceLeavesNoPartitionUnread(t *testing.T) {
+	s := newScene(t, 2)
+	shares := func() string {
+		var counts []int
+		if group := s.cluster.GroupInfo("g"); group != nil && group.State == "Stable" {
+			for _, member := range group.Members {
+				counts = append(counts, member.NumAssigned())
+			}
+		}
+		slices.Sort(counts)
+		return fmt.Sprint(counts)
+	}
+	// Kafka does not rebalance for a static member that comes back. kfake does, unless it joins just as it did last.
+	var last []kmsg.JoinGroupRequestProtocol
+	s.cluster.ControlKey(int16(kmsg.JoinGroup), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		if join := request.(*kmsg.JoinGroupRequest); join.InstanceID != nil {
+			if join.MemberID == "" && last != nil {
+				join.Protocols = last
+			}
+			last = join.Protocols
+		}
+		return nil, nil, false
+	})
+	c := s.connect("first")
+	life, crash := context.WithCancel(t.Context())
+	defer crash()
+	// It never reports that it has given up a partition.
+	doomed := s.cluster.Client(kgo.WithContext(life), kgo.ConsumeTopics(s.topic), kgo.ConsumerGroup("g"), kgo.HeartbeatInterval(100*time.Millisecond),
+		kgo.InstanceID((&consumer{connection: c, topic: s.topic}).instanceID()),
+		kgo.OnPartitionsRevoked(func(_ context.Context, _ *kgo.Client, revoked map[string][]int32) {
+			if len(revoked) > 0 {
+				<-life.Done()
+			}
+		}))
+	t.Cleanup(doomed.Close)
+	rig.Await(t, "both partitions", "[2]", shares)
+	t.Cleanup(s.cluster.Client(kgo.ConsumeTopics(s.topic), kgo.ConsumerGroup("g"), kgo.HeartbeatInterval(100*time.Millisecond)).Close)
+	rig.Await(t, "a partition between owners", "[0 1]", shares)
+	crash()
+
+	s.read(c)
+	rig.Await(t, "a partition for each", "[1 1]", shares)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -20,12 +21,17 @@ const (
 )
 
 func (k *consumer) groupOptions(sessionTimeout time.Duration) []kgo.Opt {
+	var joined sync.Once
 	return []kgo.Opt{
 		kgo.ConsumerGroup(k.settings.groupFor(k.topic)), kgo.InstanceID(k.instanceID()),
 		// A member learns of a rebalance from a heartbeat.
 		kgo.SessionTimeout(sessionTimeout), kgo.HeartbeatInterval(time.Second),
 		kgo.DisableAutoCommit(), kgo.BlockRebalanceOnPoll(),
 		kgo.OnOffsetsFetched(k.noteCommits), kgo.AdjustFetchOffsetsFn(k.claim),
+		kgo.OnPartitionsAssigned(func(_ context.Context, member *kgo.Client, _ map[string][]int32) {
+			// Taking an old place starts no rebalance, and a partition that is new, or was between owners at the crash, needs one.
+			joined.Do(member.ForceRebalance)
+		}),
 		kgo.OnPartitionsRevoked(func(_ context.Context, member *kgo.Client, revoked map[string][]int32) {
 			_ = k.commit(member) // if it fails, the next owner reads them again and their keys drop them
 			k.giveUp(revoked)
