@@ -18,6 +18,18 @@ func (p *Pipeline) promote(id exchange.ID) *job {
 	return j
 }
 
+// answersFor is false for a follower, which the store has as this run's only after a claim that seemed to fail.
+func (p *Pipeline) answersFor(id exchange.ID) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	j := p.held[id]
+	if j == nil {
+		return false
+	}
+	_, follows := j.lane.followers[j]
+	return !follows
+}
+
 func (p *Pipeline) dropFollowers(l *lane) {
 	for j := range l.followers {
 		p.forget(j)

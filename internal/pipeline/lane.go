@@ -62,6 +62,7 @@ func (p *Pipeline) lane(subscription string) *lane {
 	if plan := p.catalog.Plan(); l.plan != plan || l.place != p.place {
 		l.pace, l.notBefore = paceOf(plan, subscription, p.place), time.Time{}
 		l.probeNow()
+		p.dropFollowers(l) // they can wait for hours, and were read under the old plan
 	}
 	return l
 }

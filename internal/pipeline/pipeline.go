@@ -180,11 +180,7 @@ func (p *Pipeline) sweepRegularly() {
 
 func (p *Pipeline) sweep() error {
 	p.claims.Lock()
-	err := p.store.ReleaseUnless(p.sending, func(id exchange.ID) bool {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		return p.held[id] != nil
-	})
+	err := p.store.ReleaseUnless(p.sending, p.answersFor)
 	p.claims.Unlock()
 	if err == nil {
 		err = p.store.ResumeUnless(p.sending, p.catalog.Plan().Holds)

@@ -104,7 +104,9 @@ var errNotAllOwned = errors.New("some of the work is no longer this run's")
 // finishAll only counts what it deletes, since nearly always that is all.
 func (s *Store) finishAll(ctx context.Context, outcomes []*exchange.Outcome, takes func(exchange.ID) bool) error {
 	var finished, postponed []int64
+	var ordered bool
 	for _, outcome := range outcomes {
+		ordered = ordered || outcome.OrderKey != 0
 		if outcome.Postponed {
 			postponed = append(postponed, outcome.ID.Number)
 		} else {
@@ -112,6 +114,12 @@ func (s *Store) finishAll(ctx context.Context, outcomes []*exchange.Outcome, tak
 		}
 	}
 	return s.add(ctx, func(w writer, added *additions) error {
+		// Work that it takes while the run is being ended would stay that run's for ever. A run that is over owns nothing.
+		if ordered {
+			if _, err := s.fence(w); err != nil && !errors.Is(err, exchange.ErrRunOver) {
+				return err
+			}
+		}
 		if among, list := s.db.oneOf("id", postponed); len(postponed) > 0 {
 			if _, err := w.exec(`UPDATE work SET owner = NULL, due_at = ? WHERE `+among+` AND owner = ?`, time.Now().UnixMilli(), list, s.run); err != nil {
 				return err
