@@ -24,7 +24,7 @@ type Poll struct {
 	Every    spec.Duration `json:"every,omitempty" min:"10ms" doc:"The time between polls. Left out, with schedule, 1s."`
 	Schedule string        `json:"schedule,omitempty" doc:"When to poll, as a cron expression such as 30 6 * * MON-FRI."`
 	TimeZone string        `json:"timeZone,omitempty" doc:"The schedule's, such as Europe/Berlin. Left out, UTC."`
-	Lateness spec.Duration `json:"lateness,omitempty" min:"10ms" doc:"How long rows may still appear behind the cursor. Left out, 1m, or 1h if the database does not show its open transactions."`
+	Lateness spec.Duration `json:"lateness,omitempty" min:"10ms" doc:"How long rows may still appear behind the cursor. Left out, 1m, or about 1h for a time without a zone or if the database does not show its open transactions."`
 }
 
 // Check implements spec.Checker.

@@ -1,9 +1,7 @@
 package database
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -28,24 +26,16 @@ type cursor struct {
 	candidate *candidate
 	// lookBackAt keeps looking back to a small share of the time.
 	lookBackAt time.Time
-}
-
-type candidate struct {
-	value position
-	due   time.Time
-	open  []string
+	// warnedAt is the value that the cursor had when it was last found past the query's end.
+	warnedAt position
 }
 
 const (
-	// Where the database does not show its open transactions, only time can tell that they have ended.
-	usualLateness, blindLateness = time.Minute, time.Hour
 	// rowsPerTurn lets settling go on through a long backlog.
 	rowsPerTurn = 100_000
 	// notedRows bounds what a bookmark adds to each commit.
 	notedRows = 1000
 )
-
-var errHidden = errors.New("the database does not show its open transactions")
 
 func newCursor(p *poller, saved bookmark) *cursor {
 	c := &cursor{poller: p, taken: map[uint64]struct{}{}}
@@ -82,12 +72,31 @@ func (c *cursor) takeNew(ctx context.Context) (more bool, err error) {
 			return false, err
 		} else if len(page) > 0 {
 			c.head, count = page[len(page)-1].at, count+len(page)
+		} else if err := c.warnIfPastTheEnd(ctx); err != nil {
+			return false, err
 		}
 		if err := c.take(ctx, page); err != nil {
 			return false, err
 		}
 	}
 	return more, c.nominate(ctx)
+}
+
+// warnIfPastTheEnd cannot tell values that began again from the highest rows having left, so it only warns.
+func (c *cursor) warnIfPastTheEnd(ctx context.Context) error {
+	if c.settled == nil || slices.Equal(c.warnedAt, c.settled) {
+		return nil
+	}
+	if rest, err := c.highest(ctx, span{from: c.settled}); rest != nil || err != nil {
+		return err
+	}
+	highest, err := c.highest(ctx, span{to: c.settled})
+	if highest != nil {
+		c.warnedAt = c.settled
+		c.advice = fmt.Sprintf("the query's highest %s is %s, but the cursor is at %s; if the table was emptied or restored, its new rows are not taken until you rename the subscription",
+			c.order[0].name, highest[0], c.settled[0])
+	}
+	return err
 }
 
 func hashOf(r row) uint64 { return xxhash.Sum64String(r.at.id()) }
@@ -131,59 +140,6 @@ func (c *cursor) sweep(ctx context.Context, within span, visit func(row)) error 
 		}
 		within.from = page[len(page)-1].at
 	}
-}
-
-// nominate makes the head the candidate, unless there is one.
-func (c *cursor) nominate(ctx context.Context) error {
-	if c.candidate != nil || c.head == nil || slices.Equal(c.settled, c.head[:1]) {
-		return nil
-	}
-	lateness := usualLateness
-	open, err := c.openNow(ctx)
-	if errors.Is(err, errHidden) {
-		lateness, err = blindLateness, nil
-	}
-	c.candidate = &candidate{c.head[:1], time.Now().Add(cmp.Or(c.Poll.Lateness.Std(), lateness)), open}
-	return err
-}
-
-func (c *connection) openNow(ctx context.Context) (open []string, err error) {
-	c.asking.Lock()
-	defer c.asking.Unlock()
-	err = c.do(ctx, func(ctx context.Context) (err error) {
-		open, err = c.openTransactions(ctx, c.db)
-		return err
-	})
-	return open, err
-}
-
-func (c *cursor) settlesAt() time.Time {
-	if c.candidate == nil {
-		return time.Time{}
-	}
-	return c.candidate.due
-}
-
-func (c *cursor) settle(ctx context.Context) error {
-	if len(c.candidate.open) > 0 {
-		open, err := c.openNow(ctx)
-		if err != nil {
-			return fmt.Errorf("listing the open transactions: %w", err)
-		}
-		if slices.ContainsFunc(open, func(one string) bool { return slices.Contains(c.candidate.open, one) }) {
-			c.candidate.due = time.Now().Add(time.Second)
-			return nil
-		}
-	}
-	if err := c.sweep(ctx, span{c.settled, c.candidate.value}, func(row) {}); err != nil {
-		return err
-	}
-	c.settled, c.candidate = c.candidate.value, nil
-	if err := c.lookBack(ctx); err != nil {
-		return err
-	}
-	c.passBookmark()
-	return c.nominate(ctx)
 }
 
 func (c *cursor) finish(context.Context, []adapter.Receipt) error { return nil }

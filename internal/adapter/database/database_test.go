@@ -35,6 +35,8 @@ func TestOnRealServers(t *testing.T) {
 			for title, test := range map[string]func(server){
 				"conformance": conforms, "types": typesAreExact, "parameters": parametersStayValues, "failures": failuresHaveTheirKind, "test": testNamesTheCause, "tls": tlsIsVerified,
 				"ties": tiesSpanPages, "late": lateCommitIsTaken, "restart": bookmarkResumes, "shuffled": shuffledCommitsAreEachTakenOnce, "marking": oneRowDoesNotStopMarking,
+				"future": futureRowDoesNotMoveTheCursor, "clocks": timeWithoutZoneOutlastsAChangeOfTheClocks, "emptied": idsThatBeginAgainAreReported,
+				"unread": markingSparesRowsThatWereNotRead, "decimals": longDecimalsMarkOnlyTheirRow,
 			} {
 				t.Run(title, func(t *testing.T) {
 					t.Parallel()

@@ -95,7 +95,7 @@ func (p *pager) names(suffix string) []string {
 	return names
 }
 
-func (p *pager) selection(what string, within span, limit int) (query string, args []any, err error) {
+func (p *pager) selection(what string, within span, direction string, limit int) (query string, args []any, err error) {
 	names, conditions := p.names(""), p.names(" IS NOT NULL")
 	value := func(at position, i int) string {
 		bound, bindErr := p.bind(p.order[i].kind, at[i])
@@ -118,7 +118,7 @@ func (p *pager) selection(what string, within span, limit int) (query string, ar
 	if within.to != nil {
 		conditions = append(conditions, names[0]+" <= "+value(within.to, 0))
 	}
-	return fmt.Sprintf("SELECT %s FROM %s WHERE %s ORDER BY %s LIMIT %d", what, p.source, strings.Join(conditions, " AND "), strings.Join(names, ", "), limit), args, err
+	return fmt.Sprintf("SELECT %s FROM %s WHERE %s ORDER BY %s LIMIT %d", what, p.source, strings.Join(conditions, " AND "), strings.Join(p.names(direction), ", "), limit), args, err
 }
 
 // whole reads the first rows of a span. Unless more is false, there are at least two.
@@ -137,7 +137,7 @@ func (p *pager) positions(ctx context.Context, within span) (page []row, more bo
 }
 
 func (p *pager) read(ctx context.Context, what string, within span, limit int) (page []row, bytes int, err error) {
-	query, args, err := p.selection(what, within, limit)
+	query, args, err := p.selection(what, within, "", limit)
 	if err != nil {
 		return nil, 0, err
 	}
@@ -182,16 +182,4 @@ func (p *pager) placesIn(all columns, withMarks bool) ([]int, error) {
 		names = append(names, p.marks...)
 	}
 	return all.find("query", names...)
-}
-
-// unordered warns of rows that no page can hold, or is empty.
-func (p *pager) unordered(ctx context.Context) (warning string, err error) {
-	condition := strings.Join(p.names(" IS NULL"), " OR ")
-	err = p.query(ctx, "SELECT 1 AS found FROM "+p.source+" WHERE "+condition+" LIMIT 1", nil, func(_ columns, rows *sql.Rows) error {
-		if rows.Next() {
-			warning = "some rows are not taken, because " + strings.ReplaceAll(condition, "q.", "") + "; give them a value with coalesce in the query"
-		}
-		return nil
-	})
-	return warning, err
 }

@@ -19,13 +19,15 @@ func (s *Settings) CheckPoll(poll *adapter.Poll) (problems spec.Problems) {
 		problems.Add("query", "takes no parameters; Bitween adds the condition on the cursor itself")
 	case query.has("LIMIT", "FETCH", "OFFSET"):
 		problems.Add("query", "leave out its limit, which would hide the other rows; Bitween reads it a page at a time")
+	case poll.Cursor != "" && query.has("SKIP") && query.has("LOCKED"):
+		problems.Add("query", "leave out SKIP LOCKED, or the cursor would pass the rows that are locked")
 	case query.problem() != "":
 		problems.Add("query", "%s", query.problem())
 	}
 	switch marking := s.dialect.parse(poll.MarkDone); {
 	case marking.problem() != "":
 		problems.Add("markDone", "%s", marking.problem())
-	case poll.MarkDone != "" && len(marking.names) == 0:
+	case poll.MarkDone != "" && !marking.namesARow():
 		problems.Add("markDone", "would mark rows that were not read; say which row it is for, like WHERE id = :id")
 	}
 	return problems

@@ -21,6 +21,8 @@ var (
 	dollarTag = regexp.MustCompile(`^\$[\pL_]*\$`)
 	// A word takes its colons along, so that neither a::int nor list[1:n] has a parameter.
 	word = regexp.MustCompile(`^(?s:::|:[\pL_][\pL\pN_]*|[\pL\pN_$]+(?::[\pL\pN_]+)*|\s+|.)`)
+	// The > of a named argument's => is no comparison.
+	bound = regexp.MustCompile(`[^=][<>]=?\s*$`)
 )
 
 // tokens join up to the whole text.
@@ -112,6 +114,11 @@ func (s *syntax) text(parsed statement, each int) string {
 
 func (s statement) has(words ...string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(s.outer, word) })
+}
+
+// namesARow is false unless a parameter is more than a bound, as it is in id <= :id.
+func (s statement) namesARow() bool {
+	return slices.ContainsFunc(s.pieces[:len(s.names)], func(before string) bool { return !bound.MatchString(before) })
 }
 
 // givesRows is false for a statement that only counts them.

@@ -57,6 +57,8 @@ func TestMistakesAreFoundOffline(t *testing.T) {
 		"leave out its limit": {Query: "SELECT * FROM t limit 100"},
 		"one statement":       {Query: "SELECT 1; SELECT 2"},
 		"say which row":       {Query: "SELECT 1", MarkDone: "UPDATE t SET sent = true"},
+		"were not read":       {Query: "SELECT 1", MarkDone: "DELETE FROM t WHERE id <= :id"},
+		"SKIP LOCKED":         {Query: "SELECT * FROM t FOR UPDATE SKIP LOCKED", Cursor: "id"},
 		"as :name":            {Query: "SELECT 1", MarkDone: "DELETE FROM t WHERE id = $1"},
 	} {
 		require.ErrorContains(t, Postgres.NewSettings().(adapter.Polled).CheckPoll(&poll), want)

@@ -1,0 +1,75 @@
+package database
+
+import (
+	"strings"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"bitween/internal/adapter"
+)
+
+func futureRowDoesNotMoveTheCursor(s server) {
+	s.Exec(`CREATE TABLE t (id INT, changed ` + s.either("TIMESTAMPTZ", "DATETIME") + `)`)
+	s.Exec(`INSERT INTO t VALUES (1, '2020-01-01 00:00:00+00:00'), (2, ` + s.either(`'infinity'`, `'9999-12-31'`) + `)`)
+	p := s.poll(adapter.Poll{Query: "SELECT * FROM t", Cursor: "changed", Key: []string{"id"}, Lateness: often}, nil)
+	p.take(2)
+	for !strings.Contains(string(p.bookmark), "settled") {
+		p.next()
+	}
+	require.Contains(s, string(p.bookmark), `"settled":["2020-01-01T00:00:00`)
+	s.Exec(`INSERT INTO t VALUES (3, '2020-01-02 00:00:00+00:00')`)
+	require.Contains(s, p.ids(1)[0], "2020-01-02")
+}
+
+func timeWithoutZoneOutlastsAChangeOfTheClocks(s server) {
+	s.Exec(`CREATE TABLE t (id INT, changed ` + s.either("TIMESTAMP", "DATETIME") + `)`)
+	s.Exec(`INSERT INTO t VALUES (1, '2020-10-25 02:59:00')`)
+	consumer, err := s.connect().Consume(s.Context(), adapter.Endpoint{Poll: &adapter.Poll{Query: "SELECT * FROM t", Cursor: "changed", Key: []string{"id"}}})
+	require.NoError(s, err)
+	p := consumer.(*poller)
+	p.accept = func(...adapter.Incoming) {}
+	_, err = p.progress.takeNew(s.Context())
+	require.NoError(s, err)
+	require.Greater(s, time.Until(p.progress.settlesAt()), time.Hour)
+}
+
+func idsThatBeginAgainAreReported(s server) {
+	s.Exec(`CREATE TABLE t (id INT)`)
+	s.Exec(`INSERT INTO t VALUES (7)`)
+	p := s.poll(adapter.Poll{Query: "SELECT * FROM t", Cursor: "id", Lateness: often}, nil)
+	p.take(1)
+	p.settleAt("7")
+	s.Exec(`TRUNCATE t`)
+	s.Exec(`INSERT INTO t VALUES (1)`)
+	require.Contains(s, p.next().Advice, "highest id is 1, but the cursor is at 7")
+}
+
+// The two lines of one order stand on either side of a page's end.
+func markingSparesRowsThatWereNotRead(s server) {
+	s.Exec(`CREATE TABLE t (id INT, line INT)`)
+	s.Exec(`INSERT INTO t VALUES (1, 1), (2, 1), (3, 1), (4, 1), (4, 2)`)
+	for _, key := range [][]string{nil, {"id", "line"}} {
+		consumer, err := s.connect().Consume(s.Context(), adapter.Endpoint{Poll: &adapter.Poll{Query: "SELECT * FROM t", MarkDone: "DELETE FROM t WHERE id = :id", Key: key}})
+		require.NoError(s, err)
+		p := consumer.(*poller)
+		p.size, p.accept = smallestPage, func(rows ...adapter.Incoming) {
+			for _, row := range rows {
+				require.NoError(s, p.Ack(s.Context(), []adapter.Receipt{row.Receipt}))
+			}
+		}
+		_, err = p.progress.takeNew(s.Context())
+		require.Equal(s, 2, s.Count("t"))
+		require.ErrorContains(s, err, "two rows")
+		s.Exec(`INSERT INTO t VALUES (1, 1), (2, 1), (3, 1)`)
+	}
+}
+
+func longDecimalsMarkOnlyTheirRow(s server) {
+	s.Exec(`CREATE TABLE t (id DECIMAL(30), stored_here INT)`)
+	s.Exec(`INSERT INTO t VALUES (100000000000000000000001, 1), (100000000000000000000002, 0), (100000000000000000000003, 1)`)
+	p := s.poll(adapter.Poll{Query: "SELECT id FROM t WHERE stored_here = 1", MarkDone: "DELETE FROM t WHERE id IN (:id)"}, nil)
+	rows := p.take(2)
+	require.NoError(s, p.Ack(s.Context(), []adapter.Receipt{rows[0].Receipt, rows[1].Receipt}))
+	require.Equal(s, 1, s.Count("t"))
+}
