@@ -3,6 +3,7 @@ package database
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"slices"
@@ -134,8 +135,18 @@ func (m *marking) mark(ctx context.Context, rows [][]any) error {
 	}
 	defer tx.Rollback() //nolint:errcheck // It does nothing after a commit.
 	text := m.text(m.statement, 1)
+	run := func(ctx context.Context, args ...any) (sql.Result, error) { return tx.ExecContext(ctx, text, args...) }
+	if m.preparesEachRun {
+		// Safe only because a column has one type: after a number, MySQL would read the text 007 as one too.
+		prepared, err := tx.PrepareContext(ctx, text)
+		if err != nil {
+			return err
+		}
+		defer prepared.Close()
+		run = prepared.ExecContext
+	}
 	for _, args := range rows {
-		if _, err := tx.ExecContext(ctx, text, args...); err != nil {
+		if _, err := run(ctx, args...); err != nil {
 			return err
 		}
 	}

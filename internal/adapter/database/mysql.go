@@ -38,6 +38,7 @@ var mysql = &dialect{
 		"DATE": date, "DATETIME": localTime, "TIMESTAMP": instant,
 	},
 	bind:             bindMySQL,
+	preparesEachRun:  true,
 	openTransactions: openMySQLTransactions,
 	tablesQuery:      `SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE() ORDER BY 1`,
 }

@@ -41,6 +41,8 @@ type dialect struct {
 	bind func(k kind, text string) (any, error)
 	// comparesRows says that (a, b) >= (x, y) can use an index.
 	comparesRows bool
+	// preparesEachRun says that the driver prepares and closes a statement for each run, unless it is given one.
+	preparesEachRun bool
 	// openTransactions names those that have not ended. It fails with errHidden if the server does not show them.
 	openTransactions func(context.Context, *sql.DB) ([]string, error)
 	// tablesQuery lists the tables and views, in order.

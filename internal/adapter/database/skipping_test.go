@@ -73,3 +73,12 @@ func longDecimalsMarkOnlyTheirRow(s server) {
 	require.NoError(s, p.Ack(s.Context(), []adapter.Receipt{rows[0].Receipt, rows[1].Receipt}))
 	require.Equal(s, 1, s.Count("t"))
 }
+
+func markingTellsLookalikesApart(s server) {
+	s.Exec(`CREATE TABLE t (code VARCHAR(9), n ` + s.either("NUMERIC", "BIGINT UNSIGNED") + `, due INT)`)
+	s.Exec(`INSERT INTO t VALUES ('007', 1, 1), ('07', 1, 0), ('7', 18446744073709551615, 1), ('7', 18446744073709551614, 0), ('8', 2, 1)`)
+	p := s.poll(adapter.Poll{Query: "SELECT code, n FROM t WHERE due = 1", MarkDone: "DELETE FROM t WHERE code = :code AND n = :n"}, nil)
+	rows := p.take(3)
+	require.NoError(s, p.Ack(s.Context(), []adapter.Receipt{rows[0].Receipt, rows[1].Receipt, rows[2].Receipt}))
+	require.Equal(s, []int{0, 2}, []int{s.Count("t WHERE due = 1"), s.Count("t WHERE due = 0")})
+}
