@@ -2043,7 +2043,7 @@ export interface components {
             every?: string;
             /** @description The columns that tell rows apart. Left out, the cursor, or the columns that markDone names. */
             key?: string[] | null;
-            /** @description How long rows may still appear behind the cursor. Left out, 1m, or 1h if the database does not show its open transactions. */
+            /** @description How long rows may still appear behind the cursor. Left out, 1m, or about 1h for a time without a zone or if the database does not show its open transactions. */
             lateness?: string;
             /** @description A statement that takes a stored row out of the query's result. In it, :name is the row's column. */
             markDone?: string;

@@ -42,7 +42,9 @@ export function FoldedFields({ fields, first = 3, ...props }: Props & { first?: 
   const [atFirst] = useState(props.value);
   const isUsed = (field: Field) =>
     atFirst[field.name] !== undefined && asText(atFirst[field.name]) !== asText(field.default);
-  const shown = fields.filter((field, i) => i < first || field.required || isUsed(field));
+  const isLeading = (field: Field, i: number) =>
+    i < first || (i === first && field.name === "password" && fields[i - 1]?.name === "username");
+  const shown = fields.filter((field, i) => isLeading(field, i) || field.required || isUsed(field));
   const folded = fields.filter((field) => !shown.includes(field));
   const hidesProblem = folded.some((field) =>
     problems.some(({ location }) => location.startsWith(join(props.path, field.name))),
@@ -111,7 +113,7 @@ function Item(props: ValueProps) {
     <div class="group">
       <FoldedFields
         fields={[...declared, ...undeclared(declared, tree)]}
-        first={4}
+        first={path === "receive" ? 6 : 4}
         path={path}
         value={tree}
         onChange={onChange}

@@ -108,8 +108,8 @@ export function graphOf({ sources, gateways, subscriptions }: Overview): Graph {
         ? pageOf("data-sources", one.dataSource)
         : href("/subscriptions", { filter: one.destination });
       leadTo(
-        one.destination ?? one.adapter,
-        one.dataSource ?? one.adapter.replace("bitween.", ""),
+        one.destination ?? one.dataSource ?? one.adapter,
+        (one.destination && one.dataSource) ?? one.adapter.replace("bitween.", ""),
         page,
         state === "held" ? "bad" : "good",
       );

@@ -11,6 +11,10 @@ export function DataSourceForm(form: FormProps) {
   const provider = asText(draft.provider);
   const choose = (changed: Resource) =>
     setDraft(changed.provider === draft.provider ? changed : withField(changed, "settings", undefined));
+  // A database takes neither of these, so they show only to be cleared.
+  const unfit = settings.providers[provider]?.polled
+    ? ["consumeOn", "dedupeScope"].filter((name) => !(name in draft))
+    : [];
   return (
     <>
       <Card title="Connection">
@@ -27,7 +31,7 @@ export function DataSourceForm(form: FormProps) {
       </Card>
       {useMay("administrator") && provider && <SourceTest name={draft.name || "unnamed"} draft={draft} />}
       <Card title="Deduplication and limits">
-        <Remaining form={form} placed={["provider", "settings"]} first={3} />
+        <Remaining form={form} placed={["provider", "settings", ...unfit]} first={3} />
       </Card>
     </>
   );

@@ -4,8 +4,15 @@ import { useOverview } from "../state/overview";
 import { useQuery } from "../state/query";
 import { href } from "../state/url";
 import { ActionButton } from "../ui/buttons";
-import { count, rate } from "../ui/format";
+import { capital, count, rate } from "../ui/format";
 import { Notice, Stat } from "../ui/layout";
+
+/** It tells of rows that are not taken, which no count here would show. */
+function PollAdvice({ dataSource: name, gateway }: { dataSource: string; gateway: string }) {
+  const query = useQuery(name, (signal) => api.get("/data-sources/{name}/status", { path: { name }, signal }), 5000);
+  const advice = query.data?.endpoints?.find((one) => one.gateway === gateway)?.advice;
+  return advice ? <Notice tone="warn">{capital(advice)}</Notice> : null;
+}
 
 export function SubscriptionPanel({ subscription: { name, filter } }: { subscription: Resource }) {
   const overview = useOverview().data;
@@ -49,6 +56,7 @@ export function SubscriptionPanel({ subscription: { name, filter } }: { subscrip
           {poll.error && <Notice tone="warn">{poll.error}</Notice>}
         </div>
       )}
+      {poll?.dataSource && <PollAdvice dataSource={poll.dataSource} gateway={poll.name} />}
       {live && !isReached && (
         <Notice>
           Nothing leads here yet. Add a route on a <a href="/bus-gateways">gateway</a>, or give it a filter.
