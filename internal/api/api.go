@@ -4,12 +4,10 @@ package api
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"reflect"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
@@ -41,7 +39,10 @@ type Server struct {
 	Member   *cluster.Member
 	Login    LoginOptions
 	Traffic  *traffic.History
+	// PrivateMetrics asks for a token at /metrics.
+	PrivateMetrics bool
 
+	readiness readiness
 	// limiters has a rate limiter for each API gateway and partner.
 	limiters    sync.Map
 	partnerKeys auth.Recent[string]
@@ -89,8 +90,8 @@ func (s *Server) Handler() http.Handler {
 	s.registerPartnerCalls(huma.NewGroup(root, PartnerPrefix))
 
 	s.registerOIDC(mux)
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
-	mux.HandleFunc("GET /readyz", s.ready)
+	s.registerHealth(mux)
+	s.registerMetrics(mux)
 	mux.Handle("/", pageOrProblem(console.Handler()))
 	return s.guard(mux)
 }
@@ -128,16 +129,6 @@ func pageOrProblem(pages http.Handler) http.HandlerFunc {
 		}
 		pages.ServeHTTP(w, r)
 	}
-}
-
-func (s *Server) ready(w http.ResponseWriter, r *http.Request) {
-	ctx, cancel := context.WithTimeout(r.Context(), 2*time.Second)
-	defer cancel()
-	if s.Store.Ping(ctx) != nil {
-		writeProblem(w, http.StatusServiceUnavailable, "the store does not answer")
-		return
-	}
-	fmt.Fprintln(w, "ok")
 }
 
 // reply is a response that is only a body.

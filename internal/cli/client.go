@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"cmp"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,15 +14,19 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"bitween/internal/adapter"
 	"bitween/internal/api"
 	"bitween/internal/spec"
 )
 
 // client is embedded in each command that talks to a running hub.
 type client struct {
-	URL   string `default:"http://127.0.0.1:8080" help:"The hub's address."`
-	Token string `help:"The API token."`
-	JSON  bool   `help:"Print JSON."`
+	URL    string `default:"http://127.0.0.1:8080" help:"The hub's address."`
+	Token  string `help:"The API token."`
+	CAFile string `name:"ca-file" placeholder:"FILE" help:"Certificates to trust for an https address, instead of the system's."`
+	JSON   bool   `help:"Print JSON."`
+
+	http *http.Client
 }
 
 type request struct {
@@ -46,8 +51,17 @@ func (c *client) do(t *terminal, r request) ([]byte, error) {
 		httpRequest.Header = r.header
 	}
 	httpRequest.Header.Set("Authorization", "Bearer "+c.Token)
-	response, err := http.DefaultClient.Do(httpRequest)
-	if err != nil {
+	if c.http == nil {
+		trust, err := (&adapter.TLS{CAFile: c.CAFile}).Config()
+		if err != nil {
+			return nil, fmt.Errorf("--ca-file: %w", err)
+		}
+		c.http = &http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: trust}}
+	}
+	response, err := c.http.Do(httpRequest)
+	if unverified, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return nil, fmt.Errorf("%w; check the name in BITWEEN_URL, or give its authority as BITWEEN_CA_FILE", unverified)
+	} else if err != nil {
 		return nil, fmt.Errorf("cannot reach Bitween at %s (%w); is it running, and is BITWEEN_URL right?", c.URL, errors.Unwrap(err))
 	}
 	defer response.Body.Close()

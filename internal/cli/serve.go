@@ -13,17 +13,24 @@ import (
 
 	"bitween/internal/catalog"
 	"bitween/internal/hub"
+	"bitween/internal/logging"
 	"bitween/internal/spec"
+	"bitween/internal/tracing"
+	"bitween/internal/version"
 )
 
 type serveCommand struct {
-	Config      string     `placeholder:"FILE" help:"A configuration file to apply first."`
-	DB          string     `default:"bitween.db" help:"A SQLite file, or a postgres:// URL."`
-	Listen      string     `default:"127.0.0.1:8080" help:"The API's address."`
-	Node        string     `placeholder:"NAME" help:"This node's name. Left out, the host's."`
-	MaxBodySize spec.Size  `default:"16MiB" help:"The largest body that becomes a document."`
-	CPUProfile  string     `placeholder:"FILE" help:"Write a CPU profile of the whole run, for go tool pprof."`
-	LogLevel    slog.Level `default:"info" help:"debug, info, warn or error."`
+	Config         string     `placeholder:"FILE" help:"A configuration file to apply first."`
+	DB             string     `default:"bitween.db" help:"A SQLite file, or a postgres:// URL."`
+	Listen         string     `default:"127.0.0.1:8080" help:"The API's address."`
+	TLSCert        string     `name:"tls-cert" placeholder:"FILE" help:"Serve HTTPS with this certificate and its chain, as PEM."`
+	TLSKey         string     `name:"tls-key" placeholder:"FILE" help:"The certificate's private key."`
+	Node           string     `placeholder:"NAME" help:"This node's name. Left out, the host's."`
+	MaxBodySize    spec.Size  `default:"16MiB" help:"The largest body that becomes a document."`
+	CPUProfile     string     `placeholder:"FILE" help:"Write a CPU profile of the whole run, for go tool pprof."`
+	LogLevel       slog.Level `default:"info" help:"debug, info, warn or error."`
+	LogFormat      string     `default:"text" enum:"text,json" help:"text or json."`
+	PrivateMetrics bool       `help:"Ask for a token at /metrics."`
 	loginFlags
 }
 
@@ -49,12 +56,12 @@ func tuneCollector() (ballast [][]byte) {
 }
 
 func (c *serveCommand) Run(t *terminal) (err error) {
-	slog.SetDefault(slog.New(slog.NewTextHandler(t.err, &slog.HandlerOptions{Level: c.LogLevel})))
+	slog.SetDefault(logging.New(t.err, c.LogFormat, c.LogLevel))
 	if c.MaxBodySize < 1 || c.MaxBodySize > largestBody {
 		return fmt.Errorf("--max-body-size must be between 1B and %s", spec.Size(largestBody))
 	}
 	options := hub.Options{
-		DB: c.DB, Listen: c.Listen, Node: c.Node, MaxBody: int(c.MaxBodySize),
+		DB: c.DB, Listen: c.Listen, Node: c.Node, MaxBody: int(c.MaxBodySize), CertFile: c.TLSCert, KeyFile: c.TLSKey, PrivateMetrics: c.PrivateMetrics,
 		// Not flags, which other users of the machine can see.
 		AdminToken: os.Getenv("BITWEEN_ADMIN_TOKEN"), SecretKey: os.Getenv("BITWEEN_SECRET_KEY"),
 		ShowToken: func(token string) {
@@ -75,6 +82,10 @@ func (c *serveCommand) Run(t *terminal) (err error) {
 			return err
 		}
 	}
+	if options.Tracer, err = tracing.Start(t.ctx, options.Node, version.String()); err != nil {
+		return err
+	}
+	defer options.Tracer.Stop()
 	if c.CPUProfile != "" {
 		file, err := os.Create(c.CPUProfile)
 		if err == nil {

@@ -27,6 +27,8 @@ type Envelope struct {
 	Group string `json:"group,omitempty"`
 	// Part is its place, from 1, in the message that it was split from.
 	Part int `json:"part,omitempty"`
+	// Trace is the span that stored a document or, going out, that sends it. It is zero while tracing is off.
+	Trace Trace `json:"trace,omitzero"`
 	// Headers are the producer's, and travel on to other brokers.
 	Headers Headers `json:"headers,omitempty"`
 	// BrokerHeaders were added on the way. Expressions see them; they go no further.

@@ -4,23 +4,25 @@ package hub
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"net"
 	"net/http"
 	"sync/atomic"
-	"time"
 
 	"bitween/internal/api"
 	"bitween/internal/backoff"
 	"bitween/internal/catalog"
+	"bitween/internal/tracing"
 )
 
 // Options are what `bitween serve` is given.
 type Options struct {
 	DB, Listen, Node      string
 	AdminToken, SecretKey string
-	MaxBody               int
+	// CertFile and KeyFile, if given, make it serve HTTPS.
+	CertFile, KeyFile string
+	MaxBody           int
+	PrivateMetrics    bool
+	Tracer            *tracing.Tracer
 	// Config, if not nil, is applied before anything runs.
 	Config *catalog.File
 	// ShowToken is given the administrator's token on the start that makes it.
@@ -37,13 +39,13 @@ func Run(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
-	listener, err := net.Listen("tcp", options.Listen)
+	door, err := listen(options)
 	if err != nil {
-		return errors.Join(fmt.Errorf("%w; choose another address with --listen", err), current.store.Close())
+		return errors.Join(err, current.store.Close())
 	}
-	defer listener.Close()
+	defer door.Close()
 	if err = current.start(ctx); err == nil {
-		err = current.offerFirstLink(ctx, listener.Addr().(*net.TCPAddr))
+		err = current.offerFirstLink(ctx, door.url())
 	}
 	if err != nil {
 		return errors.Join(err, current.stop())
@@ -55,7 +57,7 @@ func Run(ctx context.Context, options Options) error {
 	served := make(chan error, 1)
 	go func() {
 		defer stopServing()
-		served <- serve(ctx, listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { (*handler.Load()).ServeHTTP(w, r) }))
+		served <- door.serve(ctx, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { (*handler.Load()).ServeHTTP(w, r) }))
 	}()
 	for options.Config = nil; current != nil; {
 		select {
@@ -91,24 +93,4 @@ func rejoin(ctx context.Context, options Options) *run {
 			return nil
 		}
 	}
-}
-
-// requestsTime is how long requests under way may take once stopping has begun.
-const requestsTime = 5 * time.Second
-
-func serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
-	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
-	slog.Info("listening", "url", "http://"+listener.Addr().String())
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-	}
-	slog.Info("stopping")
-	patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestsTime)
-	defer cancel()
-	_ = server.Shutdown(patience) // requests that outlast it are cut off next
-	return server.Close()
 }

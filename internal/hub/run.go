@@ -99,10 +99,10 @@ func (r *run) start(ctx context.Context) error {
 	node, standing := r.options.Node, cluster.NewStanding(r.store.Shared())
 	r.outlets = supervisor.NewOutlets(r.catalog, node)
 	history := &traffic.History{Store: r.store, Counter: new(traffic.Counter)}
-	r.pipeline = pipeline.Start(r.store, r.catalog, r.outlets, standing, history.Counter)
-	r.intake = intake.Start(r.store, r.catalog, r.pipeline, history.Counter, r.options.MaxBody)
+	r.pipeline = pipeline.Start(r.store, r.catalog, r.outlets, standing, history.Counter, r.options.Tracer)
+	r.intake = intake.Start(r.store, r.catalog, r.pipeline, history.Counter, r.options.Tracer, r.options.MaxBody)
 	r.supervisor = supervisor.Start(working, r.catalog, r.intake, r.outlets, node)
-	server := &api.Server{Node: node, Store: r.store, Catalog: r.catalog, Intake: r.intake, Pipeline: r.pipeline, Outlets: r.outlets, Traffic: history}
+	server := &api.Server{Node: node, Store: r.store, Catalog: r.catalog, Intake: r.intake, Pipeline: r.pipeline, Outlets: r.outlets, Traffic: history, PrivateMetrics: r.options.PrivateMetrics}
 	r.member = &cluster.Member{
 		Store: r.store, Standing: standing, Box: r.box, Catalog: r.catalog, Supervisor: r.supervisor, Pipeline: r.pipeline,
 		Answer: server.Answer, Over: func() { close(r.over) },

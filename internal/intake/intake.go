@@ -7,12 +7,15 @@ package intake
 import (
 	"context"
 	"errors"
+	"sync/atomic"
+	"time"
 
 	"bitween/internal/batch"
 	"bitween/internal/catalog"
 	"bitween/internal/exchange"
 	"bitween/internal/expr"
 	"bitween/internal/pipeline"
+	"bitween/internal/tracing"
 	"bitween/internal/traffic"
 )
 
@@ -30,11 +33,14 @@ type Intake struct {
 	catalog  *catalog.Catalog
 	pipeline *pipeline.Pipeline
 	counter  *traffic.Counter
+	tracer   *tracing.Tracer
 	maxBody  int
 	requests *batch.Queue[*request]
 	running  context.Context
 	abandon  context.CancelFunc
 	stopped  chan struct{}
+	// Both are Unix milliseconds, or 0: when the commit under way began, and when the last one failed.
+	busySince, failedAt atomic.Int64
 }
 
 // Item is one message on its way into the store.
@@ -54,8 +60,8 @@ const (
 var ErrStopped = errors.New("shutting down")
 
 // Start begins taking messages whose bodies have up to maxBody bytes.
-func Start(store Store, configuration *catalog.Catalog, deliveries *pipeline.Pipeline, counter *traffic.Counter, maxBody int) *Intake {
-	in := &Intake{store: store, catalog: configuration, pipeline: deliveries, counter: counter, maxBody: maxBody, requests: batch.NewQueue[*request](), stopped: make(chan struct{})}
+func Start(store Store, configuration *catalog.Catalog, deliveries *pipeline.Pipeline, counter *traffic.Counter, tracer *tracing.Tracer, maxBody int) *Intake {
+	in := &Intake{store: store, catalog: configuration, pipeline: deliveries, counter: counter, tracer: tracer, maxBody: maxBody, requests: batch.NewQueue[*request](), stopped: make(chan struct{})}
 	in.running, in.abandon = context.WithCancel(context.Background())
 	go in.commitInGroups()
 	return in
@@ -78,6 +84,13 @@ func (in *Intake) Bookmark(ctx context.Context, dataSource, endpoint string) ([]
 	return in.store.Bookmark(ctx, dataSource, endpoint)
 }
 
+// Struggles reports whether a commit hangs, or has just failed. It forgets a
+// failure, since a node that is taken out of service may get no other commit.
+func (in *Intake) Struggles() bool {
+	lately, busySince := time.Now().Add(-5*time.Second).UnixMilli(), in.busySince.Load()
+	return in.failedAt.Load() > lately || busySince != 0 && busySince < lately
+}
+
 type request struct {
 	ctx   context.Context
 	items []*Item
@@ -86,9 +99,13 @@ type request struct {
 
 // Commit tries once to store items, all or none, and starts their deliveries.
 // After an error it is safe to call again with the same items.
-func (in *Intake) Commit(ctx context.Context, items ...*Item) error {
+func (in *Intake) Commit(ctx context.Context, items ...*Item) (err error) {
 	var offers []pipeline.Offer
 	for _, item := range items {
+		if in.tracer != nil && !item.OnlyBookmark {
+			end := in.tracer.Receive(&item.Arrival)
+			defer func() { end(err) }()
+		}
 		for i, arrival := range item.Routed() {
 			for w := range arrival.Work {
 				offers = append(offers, pipeline.Offer{Work: &arrival.Work[w], Scope: item.scopes[i], Verdict: &arrival.Verdict})
@@ -146,9 +163,14 @@ func (in *Intake) commitGroup(group []*request) {
 	if len(wanted) == 0 {
 		return
 	}
+	began := time.Now()
+	in.busySince.Store(began.UnixMilli())
 	err := in.store.Accept(in.running, arrivals)
-	if err == nil {
-		in.counter.Committed(arrivals)
+	if in.busySince.Store(0); err == nil {
+		in.failedAt.Store(0)
+		in.counter.Committed(arrivals, time.Since(began))
+	} else {
+		in.failedAt.Store(time.Now().UnixMilli())
 	}
 	for _, r := range wanted {
 		r.done <- err

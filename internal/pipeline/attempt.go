@@ -11,6 +11,7 @@ import (
 	"bitween/internal/exchange"
 	"bitween/internal/expr"
 	"bitween/internal/routing"
+	"bitween/internal/tracing"
 )
 
 // job is an attempt in memory.
@@ -21,6 +22,9 @@ type job struct {
 	outcome exchange.Outcome
 	// begun is set once the store has it as this run's.
 	begun bool
+	// Both are zero while tracing is off.
+	trace   exchange.Trace
+	endSpan func()
 }
 
 func (j *job) resultSize() (bytes int) {
@@ -62,7 +66,9 @@ func (p *Pipeline) run(l *lane, jobs []*job) (untouched []*job) {
 	start, bytes := time.Now(), 0
 	for len(jobs) > 0 && time.Since(start) < mappingTime && bytes < sendBytes {
 		j := jobs[0]
-		jobs = jobs[1:]
+		if jobs = jobs[1:]; p.tracer != nil {
+			j.trace, j.endSpan = p.tracer.Deliver(j.scope.Document, &j.outcome)
+		}
 		switch wanted, err := j.makeOutput(plan, target); {
 		case err != nil:
 			j.outcome.Failure = exchange.AsFailure(err, exchange.BadExpression)
@@ -156,6 +162,9 @@ func (j *job) outgoing() adapter.Outgoing {
 	}}
 	if delivery.PassedThrough {
 		out.ContentEncoding, out.MessageType = document.ContentEncoding, document.MessageType
+	}
+	if j.endSpan != nil {
+		tracing.Carry(&out.Envelope, j.trace)
 	}
 	return out
 }

@@ -102,9 +102,9 @@ func newScene(t *testing.T, loses func(claimed int) bool) *scene {
 		"subscriptions": [{"name": "out", "informationType": "order", "filter": "true", "orderBy": ".key", "delivery": {"adapter": "test"},
 			"map": "if .text == \"bad\" then error else {key, text: (.text // $partner.properties.account)} end"}]}`)
 	lossy, counter := lossyStore{s.store, loses}, new(traffic.Counter)
-	s.pipeline = pipeline.Start(lossy, s.catalog, nil, cluster.NewStanding(false), counter)
+	s.pipeline = pipeline.Start(lossy, s.catalog, nil, cluster.NewStanding(false), counter, nil)
 	s.pipeline.TakePlace(pipeline.Place{Of: 1})
-	s.intake = intake.Start(lossy, s.catalog, s.pipeline, counter, 1<<20)
+	s.intake = intake.Start(lossy, s.catalog, s.pipeline, counter, nil, 1<<20)
 	t.Cleanup(func() {
 		s.intake.Stop()
 		s.pipeline.Stop()

@@ -14,6 +14,7 @@ import (
 	"bitween/internal/batch"
 	"bitween/internal/catalog"
 	"bitween/internal/exchange"
+	"bitween/internal/tracing"
 	"bitween/internal/traffic"
 )
 
@@ -46,6 +47,7 @@ type Pipeline struct {
 	outlets  Outlets
 	standing Standing
 	counter  *traffic.Counter
+	tracer   *tracing.Tracer
 
 	// sending ends when sends must be given up, and running when the store must be.
 	sending, running         context.Context
@@ -67,9 +69,9 @@ type Pipeline struct {
 }
 
 // Start returns a pipeline that takes on no work until it has a Place.
-func Start(store Store, configuration *catalog.Catalog, outlets Outlets, standing Standing, counter *traffic.Counter) *Pipeline {
+func Start(store Store, configuration *catalog.Catalog, outlets Outlets, standing Standing, counter *traffic.Counter, tracer *tracing.Tracer) *Pipeline {
 	p := &Pipeline{
-		store: store, catalog: configuration, outlets: outlets, standing: standing, counter: counter, finished: batch.NewQueue[*job](),
+		store: store, catalog: configuration, outlets: outlets, standing: standing, counter: counter, tracer: tracer, finished: batch.NewQueue[*job](),
 		sweepSoon: make(chan struct{}, 1), urgent: make(chan struct{}, 1), lanes: map[string]*lane{}, held: map[exchange.ID]*job{},
 	}
 	p.freed.L = &p.mu

@@ -52,6 +52,11 @@ func (p *Pipeline) rest() {
 
 // finish passes results on to be recorded.
 func (p *Pipeline) finish(target *catalog.Target, jobs ...*job) {
+	for _, j := range jobs {
+		if j.endSpan != nil {
+			j.endSpan()
+		}
+	}
 	isAwaited := target != nil && target.PassesResponseOn || slices.ContainsFunc(jobs, func(j *job) bool { return j.outcome.OrderKey != 0 })
 	if p.finished.Put(jobs...); isAwaited {
 		batch.Signal(p.urgent)

@@ -132,9 +132,10 @@ func (s *Store) Shared() bool { return s.db.shared() }
 // NewID returns an id that no exchange of any run or installation has.
 func (s *Store) NewID() exchange.ID { return s.ids.Next() }
 
-// Ping fails if the store cannot be read.
+// Ping fails if the store cannot be written to.
 func (s *Store) Ping(ctx context.Context) error {
-	return s.readOne(ctx, `SELECT id FROM installation`, nil, new(int64))
+	_, err := s.execute(ctx, `UPDATE runs SET seen_at = `+s.db.now()+` WHERE id = ?`, s.run)
+	return err
 }
 
 // Close ends the run, which frees its work for others at once. If that cannot

@@ -112,12 +112,12 @@ func (s *Supervisor) Status(source *catalog.Source, others []Report) SourceStatu
 
 // From the best to the one that most needs saying.
 var (
-	states         = []State{"", Connected, Degraded, Blocked, Connecting, Disconnected, Paused, Unassigned}
+	States         = []State{Connected, Degraded, Blocked, Connecting, Disconnected, Paused, Unassigned}
 	endpointStates = []EndpointState{"", Consuming, Holding, Failing, Stopped}
 )
 
 func (s *SourceStatus) worsen(by *SourceStatus) {
-	if slices.Index(states, by.State) > slices.Index(states, s.State) {
+	if slices.Index(States, by.State) > slices.Index(States, s.State) {
 		s.State, s.Since, s.LastError = by.State, by.Since, cmp.Or(by.LastError, s.LastError)
 	}
 }

@@ -5,6 +5,7 @@ package traffic
 
 import (
 	"sync"
+	"time"
 
 	"bitween/internal/exchange"
 )
@@ -18,6 +19,8 @@ type Counter struct {
 // Snapshot has the counts by name. Posts to an internal bus that has not exactly one gateway are under the empty name.
 type Snapshot struct {
 	Gateways, Subscriptions map[string]*Flow
+	// Commits are those of incoming messages.
+	Commits Latencies
 }
 
 // Flow is that of one gateway or subscription.
@@ -38,9 +41,10 @@ func flowOf(flows *map[string]*Flow, name string) *Flow {
 }
 
 // Committed counts arrivals by their verdicts. One that was split counts as its parts.
-func (c *Counter) Committed(arrivals []*exchange.Arrival) {
+func (c *Counter) Committed(arrivals []*exchange.Arrival, took time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.sofar.Commits.observe(took)
 	for _, arrival := range arrivals {
 		flow := flowOf(&c.sofar.Gateways, arrival.Document.Gateway)
 		for _, judged := range arrival.Judged() {
@@ -85,6 +89,7 @@ func (c *Counter) Recorded(outcomes []*exchange.Outcome) {
 func (c *Counter) Snapshot() (copied Snapshot) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	copied.Commits = c.sofar.Commits
 	for name, flow := range c.sofar.Gateways {
 		*flowOf(&copied.Gateways, name) = *flow
 	}

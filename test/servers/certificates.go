@@ -22,8 +22,8 @@ type identity struct {
 	key         *ecdsa.PrivateKey
 }
 
-// writeCertificates writes NAME.pem and NAME.key to dir for each of ca, server and client.
-func writeCertificates(dir string) error {
+// WriteCertificates writes NAME.pem and NAME.key to dir for each of ca, server and client.
+func WriteCertificates(dir string) error {
 	ca, err := issue(filepath.Join(dir, "ca"), nil, &x509.Certificate{
 		Subject:               pkix.Name{CommonName: "Bitween test CA"},
 		IsCA:                  true,

@@ -42,7 +42,7 @@ func StartKafkaAt(port int, options ...kfake.Opt) (*Kafka, error) {
 
 // KafkaTLS makes brokers demand a client certificate. It writes ca.pem, client.pem and client.key to dir.
 func KafkaTLS(dir string) (kfake.Opt, error) {
-	if err := writeCertificates(dir); err != nil {
+	if err := WriteCertificates(dir); err != nil {
 		return nil, err
 	}
 	pair, pairErr := tls.LoadX509KeyPair(filepath.Join(dir, "server.pem"), filepath.Join(dir, "server.key"))

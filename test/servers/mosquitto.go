@@ -63,7 +63,7 @@ func StartMosquitto(ctx context.Context, settings ...string) (*Mosquitto, error)
 func (m *Mosquitto) path(name string) string { return filepath.Join(m.dir, name) }
 
 func (m *Mosquitto) configure(settings []string) error {
-	err := errors.Join(m.dropRoot(), writeCertificates(m.dir))
+	err := errors.Join(m.dropRoot(), WriteCertificates(m.dir))
 	for name, text := range map[string]string{
 		"mosquitto.conf": fmt.Sprintf(mosquittoConfig, m.port, strings.Join(settings, "\n"), m.port+1),
 		"passwords":      MQTTUser + ":" + MQTTPassword + "\n",

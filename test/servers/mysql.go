@@ -40,7 +40,7 @@ func StartMySQL(ctx context.Context) (*MySQL, error) {
 func (m *MySQL) boot(ctx context.Context) (err error) {
 	in := func(name string) string { return filepath.Join(m.dir, name) }
 	users := fmt.Sprintf("CREATE USER bitween IDENTIFIED BY '%s';\nGRANT ALL ON *.* TO bitween WITH GRANT OPTION;\n", MySQLPassword)
-	if err := errors.Join(writeCertificates(m.dir), os.WriteFile(in("users.sql"), []byte(users), 0o600)); err != nil {
+	if err := errors.Join(WriteCertificates(m.dir), os.WriteFile(in("users.sql"), []byte(users), 0o600)); err != nil {
 		return err
 	}
 	// Small files make it start sooner.

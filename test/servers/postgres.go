@@ -42,7 +42,7 @@ func StartPostgres(ctx context.Context) (*Postgres, error) {
 		return nil, err
 	}
 	p := &Postgres{s, "postgres://bitween:s3cret@" + loopback(s.port) + "/postgres?sslmode=disable", filepath.Join(s.dir, "ca.pem")}
-	if err = errors.Join(writeCertificates(s.dir), s.dropRoot()); err == nil {
+	if err = errors.Join(WriteCertificates(s.dir), s.dropRoot()); err == nil {
 		s.program, err = s.start(s.log, "initdb", "--no-sync", "--auth=trust", "--username=bitween", "--encoding=UTF8", "--locale=C", "data")
 	}
 	if err == nil {

@@ -32,7 +32,7 @@ func (r *RabbitMQ) configure(path string, options RabbitMQOptions) error {
 	var plugins []string
 
 	if options.TLS {
-		if err := writeCertificates(r.dir); err != nil {
+		if err := WriteCertificates(r.dir); err != nil {
 			return err
 		}
 		amqps := loopback(ports + amqpsPort)

@@ -42,6 +42,9 @@ func (s *Settings) newRequest(ctx context.Context, message *adapter.Outgoing) (*
 			header.Set("Content-Encoding", encoding)
 		}
 	}
+	for name, value := range message.Trace.Headers() {
+		header.Set(name, value)
+	}
 	for name, template := range s.Headers {
 		value, err := message.Render("headers."+name, template)
 		if err != nil {

@@ -3,7 +3,6 @@ package rabbitmq
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -104,18 +103,11 @@ func (s *Settings) connectTo(ctx context.Context, host string, uri amqp.URI, log
 }
 
 func (s *Settings) dial(ctx context.Context, host string, uri amqp.URI) (net.Conn, error) {
-	if uri.Scheme == "amqp" {
-		return new(net.Dialer).DialContext(ctx, "tcp", host)
-	}
 	// RabbitMQ's URLs can name the same things.
 	t := s.TLS
 	t.CAFile, t.CertFile, t.KeyFile = cmp.Or(t.CAFile, uri.CACertFile), cmp.Or(t.CertFile, uri.CertFile), cmp.Or(t.KeyFile, uri.KeyFile)
 	t.ServerName = cmp.Or(t.ServerName, uri.ServerName)
-	config, err := t.Config()
-	if err != nil {
-		return nil, err
-	}
-	return (&tls.Dialer{Config: config}).DialContext(ctx, "tcp", host)
+	return t.Dial(ctx, host, uri.Scheme == "amqps")
 }
 
 func explainHandshake(err, timedOut error, vhost string) error {
