@@ -2,6 +2,7 @@
 package docs
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -143,5 +144,30 @@ func TestEveryExamplePassesItsTests(t *testing.T) {
 	require.GreaterOrEqual(t, len(paths), 3)
 	for _, path := range paths {
 		require.Contains(t, check(t, path, path), "passed")
+	}
+}
+
+var (
+	link        = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
+	heading     = regexp.MustCompile(`(?m)^#+ (.*)`)
+	notInAnchor = regexp.MustCompile(`[^a-z0-9 -]`)
+)
+
+func TestEveryLinkLeadsSomewhere(t *testing.T) {
+	for name, text := range pages(t) {
+		for _, match := range link.FindAllStringSubmatch(text, -1) {
+			target := filepath.Join(filepath.Dir(name), cmp.Or(match[1], filepath.Base(name)))
+			_, err := os.Stat(target)
+			require.NoError(t, err, name)
+			if match[2] == "" {
+				continue
+			}
+			page, _ := os.ReadFile(target)
+			var anchors []string
+			for _, title := range heading.FindAllStringSubmatch(string(page), -1) {
+				anchors = append(anchors, strings.ReplaceAll(notInAnchor.ReplaceAllString(strings.ToLower(title[1]), ""), " ", "-"))
+			}
+			require.Contains(t, anchors, match[2], "%s links to %s", name, target)
+		}
 	}
 }
