@@ -1,7 +1,13 @@
-.PHONY: build demo test lint bench soak console test-console time-pages
+.PHONY: build release demo test lint bench soak console test-console time-pages
 
 build:
 	CGO_ENABLED=0 go build -o bin/bitween ./cmd/bitween
+
+VERSION ?= $(shell git describe --tags --always --dirty)
+
+# The console's packages are needed for their licences.
+release: console/node_modules
+	go run ./scripts/release -version '$(VERSION)' $(ARGS)
 
 demo:
 	@go run ./examples/demo
