@@ -30,7 +30,8 @@ func requireLicences(files map[string][]byte, owner, dir string) {
 
 // addGoLicences looks from each linked package up to its module, since borrowed code may have a licence of its own.
 func addGoLicences(files map[string][]byte, env []string) {
-	requireLicences(files, "go/std", lines(env, "go", "env", "GOROOT")[0])
+	// Some distributions take Go's licence out of GOROOT. This module has the same files.
+	requireLicences(files, "go/std", lines(env, "go", "list", "-m", "-f", "{{.Dir}}", "golang.org/x/sys")[0])
 	const format = "{{if and .Module (not .Module.Main)}}{{.Module.Path}}\t{{.Module.Dir}}\t{{.ImportPath}}{{end}}"
 	for _, line := range lines(env, "go", "list", "-deps", "-f", format, "./cmd/bitween") {
 		fields := strings.Split(line, "\t")
