@@ -116,11 +116,19 @@ func (c *Catalog) reload(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	plan, err := c.planOf(stored)
+	if err == nil {
+		c.adopt(plan, revision)
+	}
+	return err
+}
+
+func (c *Catalog) planOf(stored []StoredResource) (*Plan, error) {
 	tree, origins := map[string]any{}, map[Ref]string{}
 	for _, resource := range stored {
 		fields, err := c.unseal(resource)
 		if err != nil {
-			return fmt.Errorf("%s[%s]: %w", resource.Section, resource.Name, err)
+			return nil, fmt.Errorf("%s[%s]: %w", resource.Section, resource.Name, err)
 		}
 		section, _ := tree[resource.Section].([]any)
 		tree[resource.Section] = append(section, fields)
@@ -129,11 +137,10 @@ func (c *Catalog) reload(ctx context.Context) error {
 	config, problems := Parse(tree)
 	plan, found := Compile(config, c.adapters)
 	if problems.Nest("", found); len(problems) > 0 {
-		return errors.New("the stored configuration is not valid:\n" + problems.Error())
+		return nil, errors.New("the stored configuration is not valid:\n" + problems.Error())
 	}
 	plan.Origins = origins
-	c.adopt(plan, revision)
-	return nil
+	return plan, nil
 }
 
 func (c *Catalog) seal(resource Resource, file string) StoredResource {

@@ -11,9 +11,6 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
 )
 
@@ -72,23 +69,4 @@ func (b *Box) Fingerprint(plain []byte) string {
 	mac := hmac.New(sha256.New, b.fingerprintKey)
 	mac.Write(plain)
 	return base64.RawURLEncoding.EncodeToString(mac.Sum(nil)[:12])
-}
-
-// KeyFromFile reads the key at path, and makes one there if there is none.
-func KeyFromFile(path string) (string, error) {
-	stored, err := os.ReadFile(path)
-	if !errors.Is(err, fs.ErrNotExist) {
-		return string(stored), err
-	}
-	// Whole and on disk before anything is sealed with it.
-	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*")
-	if err != nil {
-		return "", err
-	}
-	key := NewKey()
-	_, err = fmt.Fprintln(file, key)
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return "", err
-	}
-	return key, os.Rename(file.Name(), path)
 }

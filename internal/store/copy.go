@@ -9,7 +9,7 @@ import (
 
 // copied is every table with something that outlives a run.
 var copied = []table{
-	newTable("installation", "id, config_revision, last_run, admin_token_hash"),
+	newTable("installation", "id, config_revision, last_run, admin_token_hash, key_fingerprint"),
 	resourcesTable, trafficTable, bookmarksTable,
 	newTable("dedupe_keys", keyColumns),
 	documentsTable, deliveriesTable, workTable, parkedTable, inputsTable, blocksTable, newTable("order_heads", "order_key, chain, tail"),
@@ -56,7 +56,7 @@ func (s *Store) clearForCopy(w writer) error {
 		return err
 	}
 	var others int64
-	if err := scanOne(w, `SELECT count(*) FROM runs WHERE id <> ? AND seen_at > `+s.db.now()+` - 5000`, []any{s.run}, &others); err != nil {
+	if err := scanOne(w, `SELECT count(*) FROM runs WHERE id <> ? AND `+s.isAlive(), []any{s.run}, &others); err != nil {
 		return err
 	}
 	if used, err := countRows(w, copied[1:]); err != nil {

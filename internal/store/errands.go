@@ -13,6 +13,9 @@ import (
 func (s *Store) SendErrand(ctx context.Context, node string, request []byte) (int64, error) {
 	id := s.NewID().Number
 	return id, s.db.write(ctx, func(w writer) error {
+		if err := s.requireOneKey(w); err != nil {
+			return err
+		}
 		// Those whose askers gave up.
 		if _, err := w.exec(`DELETE FROM errands WHERE id < ?`, exchange.FirstNumberAt(time.Now().Add(-time.Hour))); err != nil {
 			return err

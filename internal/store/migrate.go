@@ -4,6 +4,7 @@ import (
 	"embed"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 )
 
@@ -17,12 +18,9 @@ func migrate(db dialect, w writer) error {
 	if _, err := w.exec(`CREATE TABLE IF NOT EXISTS schema_versions (version BIGINT PRIMARY KEY)`); err != nil {
 		return err
 	}
-	var version int
-	if err := scanOne(w, `SELECT coalesce(max(version), 0) FROM schema_versions`, nil, &version); err != nil {
+	version, err := schemaVersion(db, w)
+	if err != nil {
 		return err
-	}
-	if version > 0 && len(migrationFiles(db, version)) == 0 {
-		return fmt.Errorf("its schema (version %d) was made by a newer Bitween; upgrade this one", version)
 	}
 	for version++; len(migrationFiles(db, version)) > 0; version++ {
 		for _, file := range migrationFiles(db, version) {
@@ -36,6 +34,18 @@ func migrate(db dialect, w writer) error {
 		}
 	}
 	return nil
+}
+
+// schemaVersion is 0 for a database that is no store yet, and fails for one that this version does not know.
+func schemaVersion(db dialect, r reader) (version int, err error) {
+	if tables, err := scanColumn[string](r, db.tableNames()); err != nil || !slices.Contains(tables, "schema_versions") {
+		return 0, err
+	}
+	err = scanOne(r, `SELECT coalesce(max(version), 0) FROM schema_versions`, nil, &version)
+	if version > 0 && len(migrationFiles(db, version)) == 0 {
+		err = fmt.Errorf("its schema (version %d) was made by a newer Bitween; upgrade this one", version)
+	}
+	return version, err
 }
 
 func migrationFiles(db dialect, version int) (files []string) {

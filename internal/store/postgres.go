@@ -112,6 +112,10 @@ func (*postgresDB) settleKeys(context.Context) error { return nil }
 func (*postgresDB) contains(column string) string    { return "strpos(" + column + ", ?) > 0" }
 func (*postgresDB) locking(clause string) string     { return " " + clause }
 
+func (*postgresDB) tableNames() string {
+	return `SELECT CAST(tablename AS TEXT) FROM pg_tables WHERE schemaname = ANY(current_schemas(false))`
+}
+
 func (*postgresDB) now() string {
 	return "CAST(extract(epoch FROM clock_timestamp()) * 1000 AS BIGINT)"
 }

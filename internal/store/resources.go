@@ -25,6 +25,9 @@ func (s *Store) LoadResources(ctx context.Context) (resources []catalog.StoredRe
 		if err := scanOne(r, `SELECT config_revision FROM installation`, nil, &revision); err != nil {
 			return err
 		}
+		if err := requireKeyInUse(r, s.run); err != nil {
+			return err
+		}
 		var one catalog.StoredResource
 		return scanEach(r, `SELECT section, name, definition, sealed, file FROM resources`, nil,
 			[]any{&one.Section, &one.Name, &one.Definition, &one.Sealed, intoText(&one.File)}, func() { resources = append(resources, one) })
@@ -41,10 +44,11 @@ func (s *Store) Revision(ctx context.Context) (revision int64, err error) {
 // SaveResources implements catalog.Store.
 func (s *Store) SaveResources(ctx context.Context, revision int64, put, remove []catalog.StoredResource, trail ...audit.Entry) error {
 	return s.db.write(ctx, func(w writer) error {
-		if current, err := w.exec(`UPDATE installation SET config_revision = config_revision + 1 WHERE config_revision = ?`, revision); err != nil {
+		if err := nextRevision(w, revision); err != nil {
 			return err
-		} else if current == 0 {
-			return catalog.ErrStale
+		}
+		if err := s.requireOneKey(w); err != nil {
+			return err
 		}
 		if err := s.audit(w, auth.CallerOf(ctx).Name, trail...); err != nil {
 			return err
@@ -59,10 +63,23 @@ func (s *Store) SaveResources(ctx context.Context, revision int64, put, remove [
 				}
 			}
 		}
-		var values []any
-		for _, resource := range put {
-			values = append(values, resource.Section, resource.Name, string(resource.Definition), resource.Sealed, text(resource.File))
-		}
-		return w.insert(resourcesTable, values)
+		return putResources(w, put)
 	})
+}
+
+// nextRevision also locks the configuration until the transaction ends.
+func nextRevision(w writer, revision int64) error {
+	current, err := w.exec(`UPDATE installation SET config_revision = config_revision + 1 WHERE config_revision = ?`, revision)
+	if err == nil && current == 0 {
+		return catalog.ErrStale
+	}
+	return err
+}
+
+func putResources(w writer, resources []catalog.StoredResource) error {
+	var values []any
+	for _, resource := range resources {
+		values = append(values, resource.Section, resource.Name, string(resource.Definition), resource.Sealed, text(resource.File))
+	}
+	return w.insert(resourcesTable, values)
 }

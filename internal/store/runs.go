@@ -47,6 +47,9 @@ func (s *Store) beginRun(w writer, node string) error {
 	return err
 }
 
+// isAlive is a condition on a row of runs.
+func (s *Store) isAlive() string { return `seen_at > ` + s.db.now() + ` - 5000` }
+
 func freeSlot(r reader, run int64) (int64, error) {
 	taken, err := scanColumn[int64](r, `SELECT slot FROM runs`)
 	for i := range int64(exchange.Slots) {

@@ -2,10 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
-	"fmt"
-	"net/url"
-	"os"
 	"time"
 
 	"bitween/internal/auth"
@@ -28,35 +24,7 @@ func (s *Store) AddFirstLink(ctx context.Context, link auth.Credential) error {
 // AddRecoveryLink stores a link for one account. It starts no run and does not
 // take SQLite's lock file, so it works beside a running hub.
 func AddRecoveryLink(ctx context.Context, location, account string, link auth.Credential) error {
-	execute := executeOnFile
-	if IsPostgres(location) {
-		execute = executeOnServer
-	}
-	if err := execute(ctx, location, addLink, link.Hash, account, millis(link.ExpiresAt)); err != nil {
-		return fmt.Errorf("the store %s: %w; give the hub's --db", describe(location), err)
-	}
-	return nil
-}
-
-func executeOnServer(ctx context.Context, location, query string, args ...any) error {
-	s, err := connect(ctx, location)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = s.disconnect() }()
-	_, err = s.execute(ctx, query, args...)
-	return err
-}
-
-func executeOnFile(ctx context.Context, path, query string, args ...any) error {
-	if _, err := os.Stat(path); err != nil {
-		return os.ErrNotExist // without the path, which may be a mistyped URL with a password
-	}
-	// A busy hub leaves few gaps between its commits.
-	db, _ := sql.Open("sqlite", "file:"+url.PathEscape(path)+"?mode=rw&_pragma=busy_timeout(60000)")
-	defer db.Close()
-	_, err := db.ExecContext(ctx, query, args...)
-	return err
+	return visit(ctx, location, func(execute executor) error { return execute(addLink, link.Hash, account, millis(link.ExpiresAt)) })
 }
 
 // LinkAccount is the account that a link is for, or empty for the first. It

@@ -33,7 +33,7 @@ const (
 	sqliteReaders = 8
 )
 
-func openSQLite(path string) (*sqliteDB, error) {
+func openSQLite(ctx context.Context, path string) (*sqliteDB, error) {
 	// Made here so that only its owner can read the messages in it; SQLite gives its other files the same mode.
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
 	if err != nil {
@@ -54,7 +54,11 @@ func openSQLite(path string) (*sqliteDB, error) {
 	db.readers, _ = sql.Open("sqlite", uri+sqliteReading)
 	db.readers.SetMaxOpenConns(sqliteReaders)
 	db.readers.SetMaxIdleConns(sqliteReaders)
-	conn, err := db.writes.Conn(context.Background())
+	// Asked first, since merely opening the writer may change the file.
+	var conn *sql.Conn
+	if err = db.read(ctx, func(r reader) error { _, err := schemaVersion(db, r); return err }); err == nil {
+		conn, err = db.writes.Conn(context.Background())
+	}
 	if err != nil {
 		return nil, errors.Join(err, db.writes.Close(), db.readers.Close(), db.lock.Close())
 	}
@@ -96,6 +100,8 @@ func (*sqliteDB) oneOf(column string, ids []int64) (string, any) {
 	}
 	return column + " IN (SELECT value FROM json_each(?))", string(append(list, ']'))
 }
+
+func (*sqliteDB) tableNames() string { return `SELECT name FROM sqlite_schema` }
 
 func (*sqliteDB) contains(column string) string { return "instr(" + column + ", ?) > 0" }
 

@@ -39,6 +39,8 @@ type dialect interface {
 	locking(clause string) string
 	// schema turns a shared migration into this database's SQL.
 	schema(migration string) string
+	// tableNames is a query for the tables that exist.
+	tableNames() string
 	// write runs a transaction. If it fails, it may still have been committed.
 	write(ctx context.Context, do func(writer) error) error
 	// read runs queries against one snapshot.
@@ -99,16 +101,30 @@ func Open(ctx context.Context, location, node string) (*Store, error) {
 	return s, nil
 }
 
+// OpenExisting is Open for a command that must not create a store.
+func OpenExisting(ctx context.Context, location, node string) (*Store, error) {
+	if err := visit(ctx, location, func(executor) error { return nil }); err != nil {
+		return nil, err
+	}
+	return Open(ctx, location, node)
+}
+
 func connect(ctx context.Context, location string) (*Store, error) {
 	if IsPostgres(location) {
 		main, control, err := openPostgres(ctx, location)
 		return &Store{db: main, control: control}, err
 	}
-	if strings.Contains(location, "://") || strings.Contains(location, "password=") {
-		return nil, errors.New("give a file's path, or a URL that starts with postgres://")
+	if isConnectionString(location) {
+		return nil, errNoLocation
 	}
-	db, err := openSQLite(location)
+	db, err := openSQLite(ctx, location)
 	return &Store{db: db, control: db}, err
+}
+
+var errNoLocation = errors.New("give a file's path, or a URL that starts with postgres://")
+
+func isConnectionString(location string) bool {
+	return strings.Contains(location, "://") || strings.Contains(location, "password=")
 }
 
 // describe shows nothing of what may be a connection string, since a malformed one hides its password anywhere.
@@ -145,12 +161,6 @@ func (s *Store) Close() error {
 	defer cancel()
 	_ = s.control.write(ctx, func(w writer) error { return endRun(w, s.run) })
 	return s.disconnect()
-}
-
-// KeyFingerprint returns the fingerprint of the secret key that the nodes
-// share. If there is none yet, candidate becomes it.
-func (s *Store) KeyFingerprint(ctx context.Context, candidate []byte) ([]byte, error) {
-	return s.setOnce(ctx, "key_fingerprint", candidate)
 }
 
 // AdminTokenHash returns the hash of the generated administrator's token. If

@@ -6,7 +6,8 @@ CREATE TABLE installation (
     config_revision  BIGINT NOT NULL DEFAULT 0,
     last_run         BIGINT NOT NULL DEFAULT 0,
     admin_token_hash BYTEA,
-    key_fingerprint  BYTEA
+    key_fingerprint  BYTEA,
+    key_since_run    BIGINT NOT NULL DEFAULT 0 -- earlier runs have an older secret key
 );
 
 CREATE TABLE resources (
