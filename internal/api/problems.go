@@ -31,7 +31,7 @@ func asProblem(err error) error {
 	switch {
 	case errors.Is(err, exchange.ErrNotFound), errors.Is(err, catalog.ErrNotFound), errors.Is(err, cluster.ErrNoSuchNode):
 		return huma.Error404NotFound(err.Error())
-	case errors.Is(err, exchange.ErrWrongState), errors.Is(err, catalog.ErrInUse):
+	case errors.Is(err, exchange.ErrWrongState), errors.Is(err, catalog.ErrInUse), errors.Is(err, catalog.ErrKeyRotated):
 		return huma.Error409Conflict(err.Error())
 	case errors.Is(err, catalog.ErrChanged), errors.Is(err, catalog.ErrExists):
 		return huma.Error412PreconditionFailed(err.Error())

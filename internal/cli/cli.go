@@ -13,10 +13,12 @@ import (
 )
 
 type commands struct {
-	Serve serveCommand `cmd:"" group:"Run a hub" help:"Run the hub, with its API and console."`
-	Ready readyCommand `cmd:"" group:"Run a hub" help:"Exit with 0 if a hub is ready, for health checks."`
-	Node  nodeCommands `cmd:"" group:"Run a hub" help:"List, drain and enable nodes."`
-	Copy  copyCommand  `cmd:"" group:"Run a hub" help:"Move a SQLite installation into PostgreSQL."`
+	Serve  serveCommand  `cmd:"" group:"Run a hub" help:"Run the hub, with its API and console."`
+	Ready  readyCommand  `cmd:"" group:"Run a hub" help:"Exit with 0 if a hub is ready, for health checks."`
+	Node   nodeCommands  `cmd:"" group:"Run a hub" help:"List, drain and enable nodes."`
+	Backup backupCommand `cmd:"" group:"Run a hub" help:"Copy a SQLite store, even while its hub runs."`
+	Key    keyCommands   `cmd:"" group:"Run a hub" help:"Rotate the secret key, or replace a lost one."`
+	Copy   copyCommand   `cmd:"" group:"Run a hub" help:"Move a SQLite installation into PostgreSQL."`
 
 	Check  checkCommand   `cmd:"" group:"Configure" help:"Validate a configuration file and run its tests, offline."`
 	Try    tryCommand     `cmd:"" group:"Configure" help:"Show what would become of a message, delivering nothing."`
@@ -83,7 +85,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 // limitEnvironment leaves variables to serve's flags and to those that say where the hub is.
 // Otherwise a stray BITWEEN_KEY would make duplicates of all that is sent, and BITWEEN_YES would answer for a person.
 func limitEnvironment(parser *kong.Kong) error {
-	everywhere := []string{"url", "token", "db", "public-url"}
+	everywhere := []string{"url", "token", "ca-file", "db", "public-url"}
 	return kong.Visit(parser.Model, func(node kong.Visitable, next kong.Next) error {
 		if command, ok := node.(*kong.Node); ok && command.Name == "serve" {
 			return nil

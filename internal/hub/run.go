@@ -1,10 +1,8 @@
 package hub
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net/http"
 	"sync"
@@ -46,40 +44,27 @@ type run struct {
 
 // open readies the store and the configuration, and starts nothing.
 func open(ctx context.Context, options Options) (*run, error) {
-	if store.IsPostgres(options.DB) && options.SecretKey == "" {
-		return nil, errors.New("with PostgreSQL, set BITWEEN_SECRET_KEY to the same key on every node; make one with: openssl rand -base64 32")
+	keys, err := store.KeysOf(options.DB, options.SecretKey)
+	if err != nil {
+		return nil, err
 	}
 	db, err := store.Open(ctx, options.DB, options.Node)
 	if err != nil {
 		return nil, err
 	}
 	r := &run{options: options, store: db, over: make(chan struct{})}
-	if err := r.loadCatalog(ctx); errors.Is(err, secret.ErrWrongKey) {
-		return nil, errors.Join(fmt.Errorf("%w; set BITWEEN_SECRET_KEY to that key, or with SQLite restore the .key file", secret.ErrWrongKey), db.Close())
-	} else if err != nil {
+	if err := r.loadCatalog(ctx, keys); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	return r, nil
 }
 
-func (r *run) loadCatalog(ctx context.Context) (err error) {
-	key := r.options.SecretKey
-	if key == "" {
-		if key, err = secret.KeyFromFile(r.options.DB + ".key"); err != nil {
-			return fmt.Errorf("the secret key: %w", err)
-		}
-	}
-	if r.box, err = secret.NewBox(key); err != nil {
+func (r *run) loadCatalog(ctx context.Context, keys *secret.Keys) (err error) {
+	if r.box, err = r.store.Unlock(ctx, keys); err != nil {
 		return err
 	}
 	if r.catalog, err = catalog.Load(ctx, r.store, r.box, Adapters); err != nil {
 		return err
-	}
-	// Even with no secret stored yet, since any node may store the first.
-	if ours := r.box.Fingerprint(nil); r.store.Shared() {
-		if theirs, err := r.store.KeyFingerprint(ctx, []byte(ours)); err != nil || string(theirs) != ours {
-			return cmp.Or(err, secret.ErrWrongKey)
-		}
 	}
 	if r.options.Config == nil {
 		return nil
