@@ -30,7 +30,7 @@ test: lint test-console
 
 # The linter's cache holds paths, so one that is shared with another checkout reports that one's files.
 lint: console/node_modules
-	tools="$$(scripts/install.sh golangci-lint)" && PATH="$$tools:$$PATH" GOLANGCI_LINT_CACHE="$(CURDIR)/bin/.lint" golangci-lint run
+	tools="$$(scripts/install.sh golangci-lint)" && PATH="$$tools:$$PATH" GOLANGCI_LINT_CACHE="$$(go env GOCACHE)-lint$(CURDIR)" golangci-lint run
 	$(NPM) run lint
 
 NPM = tools="$$(scripts/install.sh node)" && PATH="$$tools:$$PATH" npm --silent --prefix console

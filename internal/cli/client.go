@@ -3,11 +3,13 @@ package cli
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -19,14 +21,19 @@ import (
 	"bitween/internal/spec"
 )
 
-// client is embedded in each command that talks to a running hub.
-type client struct {
+// address says where a running hub is.
+type address struct {
 	URL    string `default:"http://127.0.0.1:8080" help:"The hub's address."`
-	Token  string `help:"The API token."`
 	CAFile string `name:"ca-file" placeholder:"FILE" help:"Certificates to trust for an https address, instead of the system's."`
-	JSON   bool   `help:"Print JSON."`
 
 	http *http.Client
+}
+
+// client is embedded in each command that talks to a running hub's API.
+type client struct {
+	address
+	Token string `help:"The API token."`
+	JSON  bool   `help:"Print JSON."`
 }
 
 type request struct {
@@ -40,29 +47,37 @@ func get(path string) request { return request{method: http.MethodGet, path: pat
 
 func post(path string) request { return request{method: http.MethodPost, path: path} }
 
-// do returns the body of a successful reply. A configuration's problems come back as spec.Problems.
-func (c *client) do(t *terminal, r request) ([]byte, error) {
-	address := strings.TrimRight(c.URL, "/") + api.Prefix + r.path + "?" + r.query.Encode()
-	httpRequest, err := http.NewRequestWithContext(t.ctx, r.method, address, bytes.NewReader(r.body))
+// send takes a request whose path is from the root.
+func (a *address) send(ctx context.Context, r request) (*http.Response, error) {
+	httpRequest, err := http.NewRequestWithContext(ctx, r.method, strings.TrimRight(a.URL, "/")+r.path+"?"+r.query.Encode(), bytes.NewReader(r.body))
 	if err != nil {
 		return nil, errors.New("BITWEEN_URL is not a URL; write it like http://127.0.0.1:8080")
 	}
-	if r.header != nil {
-		httpRequest.Header = r.header
-	}
-	httpRequest.Header.Set("Authorization", "Bearer "+c.Token)
-	if c.http == nil {
-		trust, err := (&adapter.TLS{CAFile: c.CAFile}).Config()
+	maps.Copy(httpRequest.Header, r.header)
+	if a.http == nil {
+		trust, err := (&adapter.TLS{CAFile: a.CAFile}).Config()
 		if err != nil {
 			return nil, fmt.Errorf("--ca-file: %w", err)
 		}
-		c.http = &http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: trust}}
+		a.http = &http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: trust}}
 	}
-	response, err := c.http.Do(httpRequest)
+	response, err := a.http.Do(httpRequest)
 	if unverified, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return nil, fmt.Errorf("%w; check the name in BITWEEN_URL, or give its authority as BITWEEN_CA_FILE", unverified)
 	} else if err != nil {
-		return nil, fmt.Errorf("cannot reach Bitween at %s (%w); is it running, and is BITWEEN_URL right?", c.URL, errors.Unwrap(err))
+		return nil, fmt.Errorf("cannot reach Bitween at %s (%w); is it running, and is BITWEEN_URL right?", a.URL, errors.Unwrap(err))
+	}
+	return response, nil
+}
+
+// do returns the body of a successful reply. A configuration's problems come back as spec.Problems.
+func (c *client) do(t *terminal, r request) ([]byte, error) {
+	header := http.Header{"Authorization": {"Bearer " + c.Token}}
+	maps.Copy(header, r.header)
+	r.path, r.header = api.Prefix+r.path, header
+	response, err := c.send(t.ctx, r)
+	if err != nil {
+		return nil, err
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)

@@ -1,23 +1,19 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"net/http"
-	"strings"
 	"time"
 )
 
 // readyCommand is a health check for an image that has no shell and no curl.
-type readyCommand struct {
-	URL string `default:"http://127.0.0.1:8080" help:"The hub's address."`
-}
+type readyCommand struct{ address }
 
 func (c *readyCommand) Run(t *terminal) error {
-	request, err := http.NewRequestWithContext(t.ctx, http.MethodGet, strings.TrimRight(c.URL, "/")+"/readyz", nil)
-	if err != nil {
-		return err
-	}
-	response, err := (&http.Client{Timeout: 4 * time.Second}).Do(request)
+	ctx, cancel := context.WithTimeout(t.ctx, 4*time.Second)
+	defer cancel()
+	response, err := c.send(ctx, get("/readyz"))
 	if err != nil {
 		return fmt.Errorf("not ready: %w", err)
 	}

@@ -2,6 +2,7 @@ package rig
 
 import (
 	"database/sql"
+	"testing"
 
 	_ "github.com/jackc/pgx/v5/stdlib" // The driver pgx.
 
@@ -16,10 +17,10 @@ type SQL struct {
 }
 
 // StartSQL starts the server of a provider, postgres or mysql, and returns what makes empty databases on it.
-func StartSQL(t T, provider string) func(T) SQL {
+func StartSQL(t testing.TB, provider string) func(T) SQL {
 	if provider == "mysql" {
 		server, err := servers.StartMySQL(t.Context())
-		Check(t, err)
+		RequireServer(t, err)
 		t.Cleanup(server.Stop)
 		return func(t T) SQL {
 			url, db, err := server.NewDatabase(t.Context())

@@ -27,7 +27,7 @@ var mysql = &dialect{
 		placeholder: func(int) string { return "?" },
 		inert:       regexp.MustCompile(`^(?s:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|` + "`[^`]*`" + `|(?:--\s|#)[^\n]*|/\*.*?\*/)`),
 	},
-	schemes:  []string{"mysql", "mariadb"},
+	schemes:  []string{"mysql"},
 	checkURL: checkMySQLURL,
 	open:     openMySQL,
 	judge:    judgeMySQL,
