@@ -35,7 +35,8 @@ func NewThrottle() *Throttle {
 func (t *Throttle) Try(account string, address netip.Addr) (wait time.Duration) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if wait = max(t.accounts.wait(account), t.addresses.wait(network(address)), 0); wait == 0 {
+	wait = max(t.accounts.wait(account), t.addresses.wait(network(address)), 0)
+	if wait == 0 {
 		t.accounts.count(account, 1)
 		t.addresses.count(network(address), 1)
 	}
@@ -65,7 +66,8 @@ func (a allowance) count(key string, failures int) {
 
 // network is one key for an IPv6 /64, since a single host commonly has all of it.
 func network(address netip.Addr) string {
-	if address = address.Unmap(); address.Is6() {
+	address = address.Unmap()
+	if address.Is6() {
 		return netip.PrefixFrom(address, 64).Masked().String()
 	}
 	return address.String()

@@ -23,7 +23,8 @@ type Admin struct {
 // NewAdmin uses the configured token alone, if there is one. Otherwise the
 // store's applies; the first call makes it, and is the only one to return it.
 func NewAdmin(ctx context.Context, store Store, configured string) (admin Admin, generated string, err error) {
-	if configured = strings.TrimSpace(configured); configured != "" {
+	configured = strings.TrimSpace(configured)
+	if configured != "" {
 		return Admin{HashOf(configured)}, "", nil
 	}
 	candidate := "bt_" + strings.ToLower(rand.Text())

@@ -74,7 +74,8 @@ type Limit[T any] struct {
 func (l Limit[T]) Cut(items *[]T) []T {
 	count, bytes := 0, 0
 	for _, item := range *items {
-		if bytes += l.Size(item); count == l.Items || count > 0 && bytes > l.Bytes {
+		bytes += l.Size(item)
+		if count == l.Items || count > 0 && bytes > l.Bytes {
 			break
 		}
 		count++

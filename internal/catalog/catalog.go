@@ -136,7 +136,8 @@ func (c *Catalog) planOf(stored []StoredResource) (*Plan, error) {
 	}
 	config, problems := Parse(tree)
 	plan, found := Compile(config, c.adapters)
-	if problems.Nest("", found); len(problems) > 0 {
+	problems.Nest("", found)
+	if len(problems) > 0 {
 		return nil, errors.New("the stored configuration is not valid:\n" + problems.Error())
 	}
 	plan.Origins = origins

@@ -29,11 +29,13 @@ func Compile(config Config, adapters adapter.Registry) (*Plan, spec.Problems) {
 		case *Partner:
 			c.plan.partners[r.Name] = map[string]any{"name": r.Name, "properties": r.Properties}
 		case *RetryPolicy:
-			if c.plan.Policies[r.Name] = r; r.Name == NoRetries {
+			c.plan.Policies[r.Name] = r
+			if r.Name == NoRetries {
 				c.report(r, "name", "%q means no retries, so it cannot be a policy's name", NoRetries)
 			}
 		case *Subscription:
-			if c.addSubscription(r); r.Receive != nil {
+			c.addSubscription(r)
+			if r.Receive != nil {
 				gateways = append(gateways, receiveGateway(r))
 			}
 		case *BusGateway:

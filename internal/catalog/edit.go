@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
-
 	"bitween/internal/audit"
 	"bitween/internal/spec"
 )
@@ -41,21 +39,6 @@ type Edit struct {
 	// IfVersion makes the edit depend on what Version gave for these resources.
 	// The empty version is that of one that does not exist.
 	IfVersion map[Ref]string
-}
-
-// The actions of a Change.
-const (
-	Create = "create"
-	Update = "update"
-	Delete = "delete"
-)
-
-// Change is what an Edit does to one resource.
-type Change struct {
-	Action string `json:"action" enum:"create,update,delete"`
-	Kind   string `json:"kind" doc:"The resource's list in a file, such as dataSources."`
-	Name   string `json:"name"`
-	Diff   string `json:"diff" doc:"The resource's lines, each after +, - or a space. Secrets are hidden."`
 }
 
 // Apply makes an edit and returns what it changed. An invalid one fails with spec.Problems.
@@ -176,7 +159,8 @@ func (c *Catalog) planAfter(before Config, edit Edit) (*Plan, error) {
 	plan.Origins = map[Ref]string{}
 	for ref := range after {
 		// Saving a resource as it is leaves it its file's.
-		if plan.Origins[ref] = c.Plan().Origins[ref]; given[ref] != nil && (edit.File != "" || after[ref] != before[ref]) {
+		plan.Origins[ref] = c.Plan().Origins[ref]
+		if given[ref] != nil && (edit.File != "" || after[ref] != before[ref]) {
 			plan.Origins[ref] = edit.File
 		}
 	}
@@ -220,25 +204,4 @@ func Same(a, b Resource) bool {
 // Version changes whenever a resource does, and gives nothing away about its secrets.
 func (c *Catalog) Version(resource Resource) string {
 	return c.box.Fingerprint(definition(resource))
-}
-
-func (c *Catalog) describe(ref Ref, old, current Resource) Change {
-	change := Change{Action: Update, Kind: ref.Kind.Section, Name: ref.Name}
-	if old == nil {
-		change.Action = Create
-	} else if current == nil {
-		change.Action = Delete
-	}
-	const wholeResource = 1000
-	from, to := asListItem(c.Redact(old)), asListItem(c.Redact(current))
-	unified, _ := udiff.ToUnified("", "", from, udiff.Lines(from, to), wholeResource)
-	for line := range strings.Lines(unified) {
-		if !strings.HasPrefix(line, "---") && !strings.HasPrefix(line, "+++") && !strings.HasPrefix(line, "@@") {
-			change.Diff += line
-		}
-	}
-	if change.Diff == "" {
-		change.Diff = "    (a hidden secret changes)\n"
-	}
-	return change
 }

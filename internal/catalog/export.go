@@ -83,7 +83,8 @@ func nextNode(decoder *json.Decoder) *yaml.Node {
 		return node
 	case string:
 		node := &yaml.Node{}
-		if node.SetString(escapeEnvironment(token)); strings.TrimLeft(token, " \t\n") != token {
+		node.SetString(escapeEnvironment(token))
+		if strings.TrimLeft(token, " \t\n") != token {
 			node.Style = yaml.DoubleQuotedStyle // the encoder's block style cannot start so
 		}
 		return node

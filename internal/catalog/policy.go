@@ -52,7 +52,8 @@ func (d *Delay) DecodeValue(value any) (problems spec.Problems) {
 	if _, isCurve := value.(map[string]any); isCurve {
 		return spec.Decode(value, &d.curve)
 	}
-	if problems = spec.Decode(value, &d.listed); len(d.listed) == 0 {
+	problems = spec.Decode(value, &d.listed)
+	if len(d.listed) == 0 {
 		problems.Add("", "needs at least one duration")
 	}
 	return problems

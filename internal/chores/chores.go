@@ -56,7 +56,8 @@ func (c *Chores) repeat(ctx context.Context, name string, do chore) {
 		if err != nil && !failing && ctx.Err() == nil {
 			slog.Warn("a chore failed; trying again", "chore", name, "error", err)
 		}
-		if failing = err != nil; failing {
+		failing = err != nil
+		if failing {
 			rest = max(rest, time.Second)
 		}
 		select {

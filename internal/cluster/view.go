@@ -66,7 +66,8 @@ func (v *View) assign(sources []string) map[string]int64 {
 	slices.SortStableFunc(able, func(a, b Run) int { return cmp.Compare(held[b.ID], held[a.ID]) })
 	room := map[int64]int{}
 	for i, run := range able {
-		if room[run.ID] = len(sources) / len(able); i < len(sources)%len(able) {
+		room[run.ID] = len(sources) / len(able)
+		if i < len(sources)%len(able) {
 			room[run.ID]++
 		}
 	}

@@ -82,7 +82,8 @@ func newAllowance(inputSize int) *allowance {
 }
 
 func (a *allowance) Done() <-chan struct{} {
-	if a.untilLook--; a.untilLook > 0 {
+	a.untilLook--
+	if a.untilLook > 0 {
 		return nil
 	}
 	if a.err == nil {
@@ -103,7 +104,8 @@ func (a *allowance) look() error {
 	}
 	elapsed := time.Since(a.lastLook)
 	a.lastLook = a.lastLook.Add(elapsed)
-	if a.steps -= a.stepsPerLook; a.steps <= 0 || a.lastLook.Sub(a.firstLook) > a.time {
+	a.steps -= a.stepsPerLook
+	if a.steps <= 0 || a.lastLook.Sub(a.firstLook) > a.time {
 		return errTooLong
 	}
 	a.stepsPerLook = min(2*a.stepsPerLook, maxStepsPerLook)
@@ -134,7 +136,8 @@ func (a *allowance) reserve(size int) error {
 	if a.charged <= a.memory {
 		return nil
 	}
-	if a.charged = heapInUse() - a.heapAtStart + size; a.charged > a.memory {
+	a.charged = heapInUse() - a.heapAtStart + size
+	if a.charged > a.memory {
 		runtime.GC()
 		a.charged = heapInUse() - a.heapAtStart + size
 	}

@@ -160,7 +160,8 @@ func fromDecimal(d *apd.Decimal) any {
 
 func notANumber(value any) error {
 	text, isText := value.(string)
-	switch text = strings.TrimSpace(text); {
+	text = strings.TrimSpace(text)
+	switch {
 	case isText && text == "":
 		return fmt.Errorf(`%s is not a number; give an empty field a value first, as in (if . == "" then 0 end)`, gojq.Preview(value))
 	case isText && isWrittenAsNumber(text):

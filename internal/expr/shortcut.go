@@ -93,7 +93,8 @@ func objectShortcut(object *gojq.Object) shortcut {
 		if !isPlain || slices.Contains(keys[:i], key) {
 			return nil
 		}
-		if keys[i], values[i] = key, shortcutFor(value); values[i] == nil {
+		keys[i], values[i] = key, shortcutFor(value)
+		if values[i] == nil {
 			return nil
 		}
 	}

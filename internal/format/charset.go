@@ -23,7 +23,8 @@ type Charset string
 
 // UnmarshalText reads it from a configuration.
 func (c *Charset) UnmarshalText(text []byte) error {
-	if *c = Charset(text); c.encoding() == nil {
+	*c = Charset(text)
+	if c.encoding() == nil {
 		return fmt.Errorf("%q is not a known character set; use a name such as windows-1252, shift_jis or utf-16le", text)
 	}
 	return nil
@@ -92,7 +93,8 @@ func charsetOfMark(body []byte) Charset {
 func charsetOfContentType(contentType string) Charset {
 	_, parameters, _ := strings.Cut(contentType, ";")
 	// Parsing allocates, so the usual two cases go without.
-	switch parameters = strings.TrimSpace(parameters); {
+	parameters = strings.TrimSpace(parameters)
+	switch {
 	case parameters == "":
 		return ""
 	case strings.EqualFold(parameters, "charset=utf-8"):

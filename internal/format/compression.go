@@ -30,7 +30,8 @@ func decompress(message *exchange.Message) (body []byte, charset Charset, err er
 			charset = Charset(word)
 		}
 	}
-	if body = message.Body; compressed {
+	body = message.Body
+	if compressed {
 		body, err = gunzip(body)
 	}
 	if hasPrefix(body, "\x1F\x8B") {

@@ -67,7 +67,8 @@ func (r csvReader) findLayout(text *csvText) (csvLayout, error) {
 			return layout, io.EOF
 		}
 		all = append(all, layout)
-		if layout.top = r.findTop(layout.sample, 2); layout.top >= 0 {
+		layout.top = r.findTop(layout.sample, 2)
+		if layout.top >= 0 {
 			tables = append(tables, layout)
 		}
 	}

@@ -22,7 +22,8 @@ var namedSeparators = map[string]rune{"comma": ',', "semicolon": ';', "tab": '\t
 
 // UnmarshalText reads it from a configuration.
 func (s *Separator) UnmarshalText(text []byte) error {
-	if *s = Separator(text); s.character() == 0 {
+	*s = Separator(text)
+	if s.character() == 0 {
 		return fmt.Errorf("must be comma, semicolon, tab, pipe, or one ASCII character that is not a letter, digit or quote, not %q", text)
 	}
 	return nil

@@ -130,7 +130,8 @@ func (t *csvTable) each(visit func(values []string) error) error {
 		}
 		if footer := orZero(t.settings.FooterRows); footer > 0 {
 			row.cells = slices.Clone(row.cells)
-			if held = append(held, row); len(held) <= footer {
+			held = append(held, row)
+			if len(held) <= footer {
 				continue
 			}
 			row, held = held[0], held[1:]
@@ -141,7 +142,8 @@ func (t *csvTable) each(visit func(values []string) error) error {
 		if err != nil {
 			return atLine(row.line, err)
 		}
-		if visited, totalsLine = visited+1, 0; visited > 1 && looksLikeTotals(row) {
+		visited, totalsLine = visited+1, 0
+		if visited > 1 && looksLikeTotals(row) {
 			totalsLine = row.line
 		}
 	}

@@ -54,7 +54,8 @@ func (w csvWriter) Encode(value any) ([]byte, error) {
 		if cells, err = appendCells(cells[:0], row, columns); err != nil {
 			return nil, fmt.Errorf("csv output, row %d: %w", i+1, err)
 		}
-		if lines.write(w.guarded(cells)); lines.out.Len() > maxSize {
+		lines.write(w.guarded(cells))
+		if lines.out.Len() > maxSize {
 			return nil, errOutputTooBig
 		}
 	}

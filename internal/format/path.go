@@ -31,7 +31,8 @@ func parsePath(source string) (names []string, ok bool) {
 func showPath(names []string) string {
 	shown := make([]string, len(names))
 	for i, name := range names {
-		if shown[i] = name; !plainName.MatchString(name) {
+		shown[i] = name
+		if !plainName.MatchString(name) {
 			shown[i] = strconv.Quote(name)
 		}
 	}

@@ -75,7 +75,8 @@ func (p *parts) add(body []byte) error {
 	if len(p.files) == maxParts {
 		return fmt.Errorf("the message has more than %d parts; send it in smaller pieces", maxParts)
 	}
-	if p.size += len(body); p.size > maxSize {
+	p.size += len(body)
+	if p.size > maxSize {
 		return fmt.Errorf("the message's parts come to more than %d MiB; send it in smaller pieces", maxSize>>20)
 	}
 	p.files = append(p.files, exchange.File{ContentType: p.contentType, Body: slices.Clip(body)})

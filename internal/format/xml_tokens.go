@@ -101,7 +101,8 @@ func (t *xmlTokens) next() (xml.Token, error) {
 func (t *xmlTokens) check(token xml.Token) error {
 	switch token := token.(type) {
 	case xml.StartElement:
-		if t.depth++; t.depth > maxDepth {
+		t.depth++
+		if t.depth > maxDepth {
 			return fmt.Errorf("the XML is %w", errTooDeep)
 		}
 		seen := map[xml.Name]bool{}

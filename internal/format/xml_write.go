@@ -37,7 +37,8 @@ type ElementName string
 
 // UnmarshalText reads it from a configuration.
 func (n *ElementName) UnmarshalText(text []byte) error {
-	if *n = ElementName(text); !xmlName.Match(text) {
+	*n = ElementName(text)
+	if !xmlName.Match(text) {
 		return fmt.Errorf("%q is not the name of an XML element", text)
 	}
 	return nil
@@ -85,7 +86,8 @@ type xmlEncoder struct {
 }
 
 func (e *xmlEncoder) element(name string, value any) error {
-	if e.path = append(e.path, name); len(e.path) > maxDepth {
+	e.path = append(e.path, name)
+	if len(e.path) > maxDepth {
 		return errTooDeep
 	}
 	if e.out.Len() > maxSize {

@@ -69,7 +69,8 @@ func Run(ctx context.Context, options Options) error {
 		slog.Warn("the other nodes took this one for dead; joining them again")
 		handler.Store(new(http.Handler(api.Unavailable)))
 		current.abort()
-		if current = rejoin(ctx, options); current != nil {
+		current = rejoin(ctx, options)
+		if current != nil {
 			handler.Store(&current.handler)
 		}
 	}

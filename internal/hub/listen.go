@@ -106,7 +106,8 @@ func (c *certificate) current(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 	}
 	if time.Since(c.readAt) > time.Second {
 		pair, err := tls.LoadX509KeyPair(c.certFile, c.keyFile)
-		if c.readAt = time.Now(); err == nil {
+		c.readAt = time.Now()
+		if err == nil {
 			c.pair = &pair
 		} else if c.pair == nil {
 			return nil, err

@@ -86,7 +86,8 @@ func (in *Intake) Again(old *exchange.Document, isRetry bool) (*Item, error) {
 		return nil, fmt.Errorf("%w: it is a document that was routed; retry one of its deliveries, or replay it", exchange.ErrWrongState)
 	}
 	item := in.newItem(old.Entry, old.Message)
-	if item.Document.Lineage = (exchange.Lineage{Journey: old.Root(), Parent: old.ID, Depth: old.Depth}); isRetry {
+	item.Document.Lineage = exchange.Lineage{Journey: old.Root(), Parent: old.ID, Depth: old.Depth}
+	if isRetry {
 		item.Document.Parent, item.Document.RetryOf = old.Parent, old.ID
 	}
 	in.route(item, plan, inlet)

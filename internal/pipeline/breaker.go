@@ -47,7 +47,8 @@ func (l *lane) judge(chain exchange.ID, failure *exchange.Failure) (excused bool
 		b.chains = map[exchange.ID]bool{}
 	}
 	if b.hold == nil {
-		if b.chains[chain] = true; len(b.chains) < chainsToHold {
+		b.chains[chain] = true
+		if len(b.chains) < chainsToHold {
 			return false
 		}
 		b.hold = &Hold{Since: time.Now().UTC()}

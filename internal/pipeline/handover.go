@@ -40,12 +40,13 @@ func (p *Pipeline) Reserve(offers []Offer) {
 		if offer.Work.Due.IsZero() || !l.active || l.breaker.hold != nil {
 			continue
 		}
-		if !l.behind && !p.hasRoom(l, 0) && l.window == laneJobs {
-			p.waitUntil(deadline, func() bool { return p.hasRoom(l, quarter) })
+		if !l.behind && p.isFull(l) && l.window == laneJobs {
+			p.waitUntil(deadline, func() bool { return p.hasQuarterFree(l) })
 		}
-		if l.behind = l.behind || !p.hasRoom(l, 0); !l.behind && !p.stopping {
+		l.behind = l.behind || p.isFull(l)
+		if !l.behind && !p.stopping {
 			offer.Work.Held = true
-			offers[i].job = p.hold(l, offer.Work.Attempt, offer.Scope, sharesInput(i) && offers[i-1].Work.Held)
+			offers[i].job = p.makeJob(l, offer.Work.Attempt, offer.Scope, sharesInput(i) && offers[i-1].Work.Held)
 		}
 	}
 }
@@ -68,13 +69,14 @@ func (p *Pipeline) settle(offers []Offer, stored func(Offer) bool) {
 	for _, offer := range offers {
 		work := offer.Work
 		l := p.lane(work.Subscription)
-		touched[l], work.Held = true, false
+		touched[l] = true
+		work.Held = false
 		switch j := offer.job; {
 		case j != nil && j.begun: // its turn came between the commit and now
 		case j != nil && !stored(offer):
 			p.forget(j)
 		case j != nil && work.Sequence == 0:
-			j.begun, l.ready = true, append(l.ready, j)
+			l.enqueue(j)
 		case j != nil:
 			l.followers[j] = struct{}{}
 		case work.Due.IsZero():

@@ -2,6 +2,10 @@
 // result and schedules retries. The store has the say on what is owed. Memory
 // holds a bounded window of it for each subscription, so losing the process
 // loses nothing, and one subscription's trouble is not another's.
+//
+// Work enters a subscription's lane from intake (handover.go) or from the store
+// (claim.go). advance.go cuts it into batches, attempt.go maps and sends them,
+// and record.go commits the results.
 package pipeline
 
 import (
@@ -10,7 +14,6 @@ import (
 	"time"
 
 	"bitween/internal/adapter"
-	"bitween/internal/backoff"
 	"bitween/internal/batch"
 	"bitween/internal/catalog"
 	"bitween/internal/exchange"
@@ -94,14 +97,6 @@ func (p *Pipeline) TakePlace(place Place) {
 	}
 }
 
-func (p *Pipeline) advanceAll() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for _, l := range p.lanes {
-		p.advance(l)
-	}
-}
-
 // Abort gives up all work at once: it belongs to other nodes now. Stop must follow.
 func (p *Pipeline) Abort() { p.stopRunning() }
 
@@ -145,60 +140,3 @@ func (p *Pipeline) waitUntil(deadline time.Time, condition func() bool) {
 		p.freed.Wait()
 	}
 }
-
-// expect tells subscriptions when work of theirs in the store is due.
-func (p *Pipeline) expect(due map[string]time.Time) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for subscription, at := range due {
-		l := p.lane(subscription)
-		l.expect(at)
-		p.advance(l)
-	}
-}
-
-const sweepInterval = time.Minute
-
-// sweepRegularly finds work that memory does not know of. There is some after
-// a start, after a gateway resumes, and after a commit that seemed to fail but had landed.
-func (p *Pipeline) sweepRegularly() {
-	reconfigured := p.catalog.Watch()
-	for failures := 0; p.sending.Err() == nil; {
-		if err := p.sweep(); err != nil {
-			failures++
-			backoff.Store.Wait(p.sending, failures)
-			continue
-		}
-		failures = 0
-		select {
-		case <-p.sweepSoon:
-		case <-reconfigured:
-			p.advanceAll()
-		case <-time.After(sweepInterval):
-		case <-p.sending.Done():
-		}
-	}
-}
-
-func (p *Pipeline) sweep() error {
-	p.claims.Lock()
-	err := p.store.ReleaseUnless(p.sending, p.answersFor)
-	p.claims.Unlock()
-	if err == nil {
-		err = p.store.ResumeUnless(p.sending, p.catalog.Plan().Holds)
-	}
-	if err != nil {
-		return err
-	}
-	return p.LookForWork(p.sending)
-}
-
-// LookForWork learns of work that nobody owns, such as another node's backlog.
-func (p *Pipeline) LookForWork(ctx context.Context) error {
-	due, err := p.store.Waiting(ctx)
-	p.expect(due)
-	return err
-}
-
-// RequestSweep has the pipeline look in the store for work that it does not know of.
-func (p *Pipeline) RequestSweep() { batch.Signal(p.sweepSoon) }

@@ -19,24 +19,32 @@ func (p *Pipeline) record() {
 		for i, j := range jobs {
 			outcomes[i] = &j.outcome
 		}
-		next, err := p.finishAndPromote(outcomes)
-		for failures := 1; err != nil; failures++ {
-			if failures == 1 {
-				slog.Error("cannot record deliveries; holding them and trying again", "error", err)
-			}
-			if !backoff.Store.Wait(p.running, failures) {
-				return
-			}
-			// The commit may have landed, with followers that memory has since given up.
-			if next, err = p.finishAndPromote(outcomes); err == nil {
-				p.RequestSweep()
-			}
+		next, committed := p.commit(outcomes)
+		if !committed {
+			return
 		}
 		p.counter.Recorded(outcomes)
-		if p.release(jobs, next); len(jobs) < limit.Items/4 {
+		p.release(jobs, next)
+		if len(jobs) < limit.Items/4 {
 			p.rest()
 		}
 	}
+}
+
+// commit keeps trying until the pipeline gives up the store.
+func (p *Pipeline) commit(outcomes []*exchange.Outcome) (next turns, committed bool) {
+	next, err := p.finishAndPromote(outcomes)
+	if err == nil {
+		return next, true
+	}
+	slog.Error("cannot record deliveries; holding them and trying again", "error", err)
+	for failures := 1; backoff.Store.Wait(p.running, failures); failures++ {
+		if next, err = p.finishAndPromote(outcomes); err == nil {
+			p.RequestSweep() // an earlier try may have landed, with followers that memory has since given up
+			return next, true
+		}
+	}
+	return turns{}, false
 }
 
 // restTime lets results gather, since a commit's cost is mostly fixed.
@@ -58,7 +66,36 @@ func (p *Pipeline) finish(target *catalog.Target, jobs ...*job) {
 		}
 	}
 	isAwaited := target != nil && target.PassesResponseOn || slices.ContainsFunc(jobs, func(j *job) bool { return j.outcome.OrderKey != 0 })
-	if p.finished.Put(jobs...); isAwaited {
+	p.finished.Put(jobs...)
+	if isAwaited {
 		batch.Signal(p.urgent)
+	}
+}
+
+// release frees the room of jobs whose results are recorded.
+func (p *Pipeline) release(jobs []*job, next turns) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	touched := map[*lane]bool{}
+	for _, j := range next.promoted {
+		j.lane.enqueue(j)
+	}
+	for _, j := range jobs {
+		p.forget(j)
+		touched[j.lane] = true
+		for _, work := range j.sequels() {
+			l := p.lane(work.Subscription)
+			touched[l] = true
+			l.expect(work.Due)
+		}
+		if j.outcome.OrderKey != 0 && next.inStore || j.outcome.Postponed {
+			j.lane.expect(time.Now()) // the next of its key, or itself
+		}
+		if j.outcome.Failure != nil && !j.outcome.Postponed {
+			j.lane.warnOfFailure(&j.outcome)
+		}
+	}
+	for l := range touched {
+		p.advance(l)
 	}
 }

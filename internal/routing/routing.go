@@ -73,12 +73,15 @@ func (r Router) route(arrival *exchange.Arrival, inlet *catalog.Inlet) *expr.Sco
 		}
 		// A condition that failed is owed too: the pipeline runs it again and records the failure.
 		attempt := exchange.FirstAttempt(r.NewID(), document.ID, candidate.Subscription, gateway)
-		attempt.Partner, attempt.Depth, attempt.Undecided = partner, document.Depth, !matched
+		attempt.Partner = partner
+		attempt.Depth = document.Depth
+		attempt.Undecided = !matched
 		work := r.owe(attempt, forPartner)
 		if !candidate.IsFilter && r.Plan.Holds(gateway) {
 			work.Due = time.Time{}
 		}
-		arrival.Work, document.Status = append(arrival.Work, work), exchange.Routed
+		arrival.Work = append(arrival.Work, work)
+		document.Status = exchange.Routed
 	}
 	arrival.NeedsAttention = document.Status == exchange.Unrouted && inlet.FlagsUnrouted
 	return scope
@@ -99,7 +102,10 @@ func (r Router) Continue(outcome *exchange.Outcome, target *catalog.Target, docu
 	result := cmp.Or(outcome.Response, outcome.Output)
 	if next := r.Plan.Subscriptions[target.Next]; next != nil {
 		attempt := exchange.FirstAttempt(r.NewID(), document.ID, next.Name, outcome.Gateway)
-		attempt.Partner, attempt.Parent, attempt.Input, attempt.Depth = outcome.Partner, outcome.ID, attempt.ID, outcome.Depth+1
+		attempt.Partner = outcome.Partner
+		attempt.Parent = outcome.ID
+		attempt.Input = attempt.ID
+		attempt.Depth = outcome.Depth + 1
 		scope := expr.NewScope(document.WithInput(result), r.Plan.Types[next.InformationType].Decoder).For(r.Plan.PartnerValue(attempt.Partner))
 		outcome.Next = &exchange.Step{Work: r.owe(attempt, scope), Input: result}
 	}

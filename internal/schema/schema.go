@@ -32,7 +32,8 @@ func (s *Schema) DecodeValue(value any) (problems spec.Problems) {
 	if err == nil {
 		err = compiler.AddResource(location, value)
 	}
-	if s.source = value; err == nil {
+	s.source = value
+	if err == nil {
 		s.compiled, err = compiler.Compile(location)
 	}
 	if outside, ok := errors.AsType[*jsonschema.LoadURLError](err); ok {

@@ -23,7 +23,8 @@ var (
 
 // checkLimits also keeps from the validator the numbers that it would take seconds over, or crash on.
 func checkLimits(value any, seen *int) error {
-	if *seen++; *seen > mostValues {
+	*seen++
+	if *seen > mostValues {
 		return errTooManyValues
 	}
 	switch v := value.(type) {

@@ -33,10 +33,12 @@ func describeFields(declared reflect.Type) []Setting {
 		if enum := field.Tag.Get("enum"); enum != "" {
 			s.Enum = strings.Split(enum, ",")
 		}
-		if s.Shape = map[reflect.Kind]string{reflect.Slice: "list", reflect.Map: "map"}[field.Type.Kind()]; s.Shape != "" {
+		s.Shape = map[reflect.Kind]string{reflect.Slice: "list", reflect.Map: "map"}[field.Type.Kind()]
+		if s.Shape != "" {
 			field.Type = field.Type.Elem()
 		}
-		if s.Type = typeOf(field); field.IsGroup() {
+		s.Type = typeOf(field)
+		if field.IsGroup() {
 			s.Fields = describeFields(field.Type)
 		}
 		settings = append(settings, s)

@@ -16,7 +16,8 @@ func Interpolate(settings any, scope *expr.Scope) (filled map[string]string, err
 }
 
 func interpolate(group reflect.Value, path string, scope *expr.Scope, filled map[string]string) error {
-	if group = reflect.Indirect(group); !group.IsValid() {
+	group = reflect.Indirect(group)
+	if !group.IsValid() {
 		return nil
 	}
 	for _, field := range Fields(group.Type()) {

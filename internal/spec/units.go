@@ -89,7 +89,8 @@ type Rate struct {
 // UnmarshalText takes a plain number as so many a second.
 func (r *Rate) UnmarshalText(text []byte) (err error) {
 	count, span, _ := strings.Cut(strings.ReplaceAll(string(text), " ", ""), "/")
-	if span = cmp.Or(span, "s"); span[0] > '9' {
+	span = cmp.Or(span, "s")
+	if span[0] > '9' {
 		span = "1" + span
 	}
 	if r.Count, err = strconv.Atoi(count); err != nil || r.Count < 1 || r.Per.UnmarshalText([]byte(span)) != nil || r.Spacing() <= 0 {

@@ -15,10 +15,10 @@ import (
 func (s *Store) Accept(ctx context.Context, arrivals []*exchange.Arrival) error {
 	return s.add(ctx, func(w writer, added *additions) error {
 		open, err := s.settleEarly(w, arrivals)
-		if err == nil {
-			err = saveBookmarks(w, arrivals)
-		}
 		if err != nil {
+			return err
+		}
+		if err := saveBookmarks(w, arrivals); err != nil {
 			return err
 		}
 		return s.admit(w, added, open)
@@ -27,19 +27,21 @@ func (s *Store) Accept(ctx context.Context, arrivals []*exchange.Arrival) error 
 
 // admit adds the arrivals whose keys allow it, and then likewise their parts.
 func (s *Store) admit(w writer, added *additions, arrivals []*exchange.Arrival) error {
-	err := s.judge(w, arrivals)
+	if err := s.judge(w, arrivals); err != nil {
+		return err
+	}
 	var parts []*exchange.Arrival
 	for _, a := range arrivals {
 		if a.Verdict.Fate == exchange.Stored {
 			parts = append(parts, a.Parts...)
 		}
 	}
-	if err == nil {
-		err = s.judge(w, parts)
+	if err := s.judge(w, parts); err != nil {
+		return err
 	}
 	added.addJudged(arrivals)
 	added.addJudged(parts)
-	return err
+	return nil
 }
 
 // settleEarly gives their verdicts to the arrivals that must not be stored now, and returns the others.
@@ -55,19 +57,24 @@ func (s *Store) settleEarly(w writer, arrivals []*exchange.Arrival) (open []*exc
 	replaced := map[exchange.ID]bool{}
 	for _, a := range arrivals {
 		verdict, settled := landed[a.Document.ID]
-		if replaces := cmp.Or(a.Unparks, a.Document.RetryOf); a.Term != 0 && a.Term != terms[a.Document.DataSource] {
+		replaces := cmp.Or(a.Unparks, a.Document.RetryOf)
+		switch {
+		case a.Term != 0 && a.Term != terms[a.Document.DataSource]:
 			verdict, settled = exchange.Verdict{Fate: exchange.Fenced}, true
-		} else if a.OnlyBookmark {
+		case a.OnlyBookmark:
 			verdict, settled = exchange.Verdict{Fate: exchange.Bookmarked}, true
-		} else if !settled && !replaces.IsZero() {
-			if first, err := s.replace(w, a); err != nil {
+		case !settled && !replaces.IsZero():
+			first, err := s.replace(w, a)
+			if err != nil {
 				return nil, err
-			} else if !first || replaced[replaces] {
+			}
+			if !first || replaced[replaces] {
 				verdict, settled = exchange.Verdict{Fate: exchange.Gone}, true
 			}
 			replaced[replaces] = true
 		}
-		if a.Settle(verdict); !settled {
+		a.Settle(verdict)
+		if !settled {
 			open = append(open, a)
 		}
 	}
@@ -76,7 +83,10 @@ func (s *Store) settleEarly(w writer, arrivals []*exchange.Arrival) (open []*exc
 
 // judge claims the arrivals' keys, and sets each Verdict by who holds them then.
 func (s *Store) judge(w writer, arrivals []*exchange.Arrival) error {
-	holders, err := s.claim(w, arrivals)
+	holders, err := s.holdersAfterClaims(w, arrivals)
+	if err != nil {
+		return err
+	}
 	for _, a := range arrivals {
 		switch {
 		case a.Park.Reason != "":
@@ -87,12 +97,12 @@ func (s *Store) judge(w writer, arrivals []*exchange.Arrival) error {
 			a.Settle(a.Key.Against(holders[a.Key.Hash]))
 		}
 	}
-	return err
+	return nil
 }
 
-// claim returns who holds each of the arrivals' keys once the first arrival
+// holdersAfterClaims returns who holds each of the arrivals' keys once the first arrival
 // with each key has made its claim.
-func (s *Store) claim(w writer, arrivals []*exchange.Arrival) (map[exchange.KeyHash]exchange.Holder, error) {
+func (s *Store) holdersAfterClaims(w writer, arrivals []*exchange.Arrival) (map[exchange.KeyHash]exchange.Holder, error) {
 	holders := make(map[exchange.KeyHash]exchange.Holder, len(arrivals))
 	claims := make([]keyClaim, 0, len(arrivals))
 	for _, a := range arrivals {

@@ -47,7 +47,8 @@ func (a *additions) addJudged(arrivals []*exchange.Arrival) {
 
 func (a *additions) addArrival(arrival *exchange.Arrival) {
 	id := arrival.Document.ID.Number
-	a.documents, a.exchanges = appendDocument(a.documents, arrival.Document), append(a.exchanges, id)
+	a.documents = appendDocument(a.documents, arrival.Document)
+	a.exchanges = append(a.exchanges, id)
 	if arrival.NeedsAttention {
 		a.attention = append(a.attention, id, id, nil)
 	}
@@ -57,12 +58,14 @@ func (a *additions) addArrival(arrival *exchange.Arrival) {
 }
 
 func (a *additions) addParked(document *exchange.Document, why exchange.Parking) {
-	a.parked, a.attention = appendParked(a.parked, document, why), append(a.attention, document.ID.Number, nil, nil)
+	a.parked = appendParked(a.parked, document, why)
+	a.attention = append(a.attention, document.ID.Number, nil, nil)
 }
 
 // addWork takes the body that work.Input names, if that is new.
 func (a *additions) addWork(work *exchange.Work, input *exchange.File) {
-	a.work, a.exchanges = append(a.work, work), append(a.exchanges, work.ID.Number)
+	a.work = append(a.work, work)
+	a.exchanges = append(a.exchanges, work.ID.Number)
 	if input != nil {
 		a.addInput(&work.Attempt, input)
 	}
@@ -73,7 +76,8 @@ func (a *additions) addInput(attempt *exchange.Attempt, input *exchange.File) {
 }
 
 func (a *additions) addOutcome(o *exchange.Outcome) {
-	a.deliveries, a.exchanges = appendDelivery(a.deliveries, &o.Delivery), append(a.exchanges, o.ID.Number)
+	a.deliveries = appendDelivery(a.deliveries, &o.Delivery)
+	a.exchanges = append(a.exchanges, o.ID.Number)
 	if o.Retry != nil {
 		a.addWork(o.Retry, nil)
 	} else if o.Failure != nil {

@@ -23,7 +23,8 @@ const bodyColumns = "size, body"
 func bodyTargets(body *[]byte) []any {
 	var size int
 	return []any{&size, scanner[[]byte](func(stored []byte) (err error) {
-		if *body = stored; len(stored) < size {
+		*body = stored
+		if len(stored) < size {
 			*body, err = s2.Decode(nil, stored)
 		}
 		return err

@@ -93,7 +93,8 @@ func copyTable(r reader, w writer, t table, copiedRows func(int)) error {
 	for more := true; more; {
 		var values []any
 		for bytes := 0; bytes < batchBytes && len(values) < batchRows*len(row); {
-			if more = result.Next(); !more {
+			more = result.Next()
+			if !more {
 				break
 			}
 			if err := result.Scan(targets...); err != nil {

@@ -81,7 +81,8 @@ func (b *blockBuilder) read(r reader, within span, most int) error {
 			b.add(one.id, one.own, source.documents[one.document])
 		}
 	}
-	if b.finish(false); complete < within.high {
+	b.finish(false)
+	if complete < within.high {
 		b.values = append(b.values, b.NewID().Number, complete+1, within.high, int64(0), nil)
 	}
 	return nil

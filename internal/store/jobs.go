@@ -44,7 +44,8 @@ func (s *Store) CountJob(ctx context.Context, action exchange.Action, f exchange
 			if condition == "" {
 				return true, nil
 			}
-			if q.where(condition); action == exchange.ActionReplay {
+			q.where(condition)
+			if action == exchange.ActionReplay {
 				columns = "x.id, coalesce(x.parent, d.parent)"
 			}
 			var id, parent int64

@@ -49,7 +49,8 @@ func (s *Store) PurgeKeys(ctx context.Context, horizonOf func(realm string) int6
 		seen = 0
 		err := s.db.read(ctx, func(r reader) error {
 			return scanEach(r, `SELECT `+keyColumns+` FROM dedupe_keys WHERE hash > ? ORDER BY hash LIMIT ?`, []any{after, purgeBatch}, keyTargets(&hash, &row), func() {
-				if seen++; row.document < horizonOf(row.realm) {
+				seen++
+				if row.document < horizonOf(row.realm) {
 					expired[row.realm] = true
 				}
 			})

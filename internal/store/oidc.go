@@ -15,7 +15,8 @@ func (s *Store) LogInByOIDC(ctx context.Context, who auth.Identity, session auth
 	var admitted bool
 	err := s.writeAccounts(ctx, func(w writer) error {
 		name, err := s.accountOf(w, who)
-		if admitted = name != ""; err != nil || !admitted {
+		admitted = name != ""
+		if err != nil || !admitted {
 			return err
 		}
 		return startSession(w, name, session)

@@ -39,7 +39,8 @@ func (s *Store) queueByKey(w writer, work []*exchange.Work) error {
 	var key, head, tail int64
 	return scanEach(w, `SELECT order_key, chain, tail FROM order_heads WHERE `+among, []any{list}, []any{&key, &head, &tail}, func() {
 		for i, one := range queues[key] {
-			if one.Sequence = tail - int64(len(queues[key])-1-i); one.Chain.Number == head {
+			one.Sequence = tail - int64(len(queues[key])-1-i)
+			if one.Chain.Number == head {
 				one.Sequence = 0
 			}
 		}
@@ -51,35 +52,28 @@ const nextInOrder = `FROM work WHERE work.order_key = order_heads.order_key AND 
 // passOn gives each key to the next chain that waits for it, if one of the chains
 // that have ended has it. The work that takes says yes to becomes this run's.
 func (s *Store) passOn(w writer, ended []exchange.Attempt, takes func(exchange.ID) bool) error {
-	chains := make(map[int64]bool, len(ended))
-	var keys, freed []int64
-	for _, attempt := range ended {
-		keys, chains[attempt.Chain.Number] = append(keys, int64(attempt.OrderKey)), true
-	}
-	if len(keys) == 0 {
+	if len(ended) == 0 {
 		return nil
 	}
-	among, list := s.db.oneOf("order_key", keys)
-	var key, head int64
-	err := scanEach(w, `SELECT order_key, chain FROM order_heads WHERE `+among+` ORDER BY order_key`+s.db.locking("FOR UPDATE"), []any{list}, []any{&key, &head}, func() {
-		if chains[head] {
-			freed = append(freed, key)
+	freed, err := s.lockFreedKeys(w, ended)
+	if err != nil {
+		return err
+	}
+	var key, next int64
+	var continued, emptied, taken, left []int64
+	among, list := s.db.oneOf("order_key", freed)
+	err = scanEach(w, `SELECT order_key, (SELECT id `+nextInOrder+`) FROM order_heads WHERE `+among, []any{list}, []any{&key, intoNumber(&next)}, func() {
+		switch {
+		case next == 0:
+			emptied = append(emptied, key)
+		case takes(s.id(next)):
+			continued = append(continued, key)
+			taken = append(taken, next)
+		default:
+			continued = append(continued, key)
+			left = append(left, next)
 		}
 	})
-	var next int64
-	var continued, emptied, taken, left []int64
-	if among, list = s.db.oneOf("order_key", freed); err == nil {
-		err = scanEach(w, `SELECT order_key, (SELECT id `+nextInOrder+`) FROM order_heads WHERE `+among, []any{list}, []any{&key, intoNumber(&next)}, func() {
-			switch {
-			case next == 0:
-				emptied = append(emptied, key)
-			case takes(s.id(next)):
-				continued, taken = append(continued, key), append(taken, next)
-			default:
-				continued, left = append(continued, key), append(left, next)
-			}
-		})
-	}
 	change := func(statement, column string, values []int64, args ...any) {
 		if among, list := s.db.oneOf(column, values); err == nil && len(values) > 0 {
 			err = w.queue(statement+` WHERE `+among, append(args, list)...)
@@ -90,4 +84,22 @@ func (s *Store) passOn(w writer, ended []exchange.Attempt, takes func(exchange.I
 	change(`UPDATE work SET sequence = NULL, owner = ?`, "id", taken, s.run)
 	change(`UPDATE work SET sequence = NULL`, "id", left)
 	return err
+}
+
+// lockFreedKeys locks the keys of chains that have ended, and returns those that such a chain had.
+func (s *Store) lockFreedKeys(w writer, ended []exchange.Attempt) (freed []int64, err error) {
+	chains := make(map[int64]bool, len(ended))
+	var keys []int64
+	for _, attempt := range ended {
+		keys = append(keys, int64(attempt.OrderKey))
+		chains[attempt.Chain.Number] = true
+	}
+	among, list := s.db.oneOf("order_key", keys)
+	var key, head int64
+	err = scanEach(w, `SELECT order_key, chain FROM order_heads WHERE `+among+` ORDER BY order_key`+s.db.locking("FOR UPDATE"), []any{list}, []any{&key, &head}, func() {
+		if chains[head] {
+			freed = append(freed, key)
+		}
+	})
+	return freed, err
 }

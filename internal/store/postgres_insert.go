@@ -46,7 +46,8 @@ func (t postgresTx) insert(into table, values []any) error {
 func columnOf(values []any, width int) (column []any, kind string) {
 	column = make([]any, 0, len(values)/width+1)
 	for i := 0; i < len(values); i += width {
-		switch column = append(column, values[i]); values[i].(type) {
+		column = append(column, values[i])
+		switch values[i].(type) {
 		case int64:
 			kind = "bigint"
 		case string:

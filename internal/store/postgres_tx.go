@@ -81,7 +81,8 @@ func (db *postgresDB) endAbandoned(tag string) {
 	for failures := 1; failures < 60; failures++ {
 		ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
 		_, err := db.pool.Exec(ctx, terminateTagged, pgx.QueryExecModeExec, tag)
-		if cancel(); err == nil || errors.Is(err, puddle.ErrClosedPool) {
+		cancel()
+		if err == nil || errors.Is(err, puddle.ErrClosedPool) {
 			return
 		}
 		backoff.Store.Wait(context.Background(), failures)

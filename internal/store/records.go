@@ -54,7 +54,8 @@ func (s *Store) recordReader(on shelf) (columns string, targets []any, record fu
 	var ownSize *int64
 	var ownType string
 	columns += ", (SELECT length(body) FROM inputs WHERE id = x.input), (SELECT content_type FROM inputs WHERE id = x.input)"
-	if targets = append(targets, &ownSize, intoText(&ownType)); on == pendingShelf {
+	targets = append(targets, &ownSize, intoText(&ownType))
+	if on == pendingShelf {
 		columns += ", x.due_at, (SELECT chain FROM order_heads WHERE order_key = x.order_key AND x.sequence IS NOT NULL)"
 		targets = append(targets, intoTime(&r.Due), s.intoID(&r.WaitsFor))
 	} else {

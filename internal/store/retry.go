@@ -71,7 +71,8 @@ func (s *Store) retryAfter(w writer, added *additions, lasts []exchange.Attempt,
 	retries, unscheduled := map[exchange.ID]*exchange.Work{}, map[exchange.ID]*exchange.Work{}
 	for _, last := range lasts {
 		retries[last.Chain] = &exchange.Work{Attempt: last.Retry(s.NewID()), Due: time.Now()}
-		if unscheduled[last.Chain] = retries[last.Chain]; input != nil {
+		unscheduled[last.Chain] = retries[last.Chain]
+		if input != nil {
 			retries[last.Chain].Input = retries[last.Chain].ID
 		}
 	}

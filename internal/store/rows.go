@@ -117,7 +117,8 @@ var deliveriesTable = newTable("deliveries", attemptColumns+", "+resultColumns+"
 func appendDelivery(values []any, d *exchange.Delivery) []any {
 	var outputType, output, responseType, response any
 	if d.Output != nil {
-		if outputType = text(d.Output.ContentType); !d.PassedThrough {
+		outputType = text(d.Output.ContentType)
+		if !d.PassedThrough {
 			output = blob(d.Output.Body)
 		}
 	}

@@ -109,7 +109,8 @@ func (s *Store) selecting(on shelf, f exchange.Filter) *selection {
 		q.terms = append(q.terms, termOf("status", string(exchange.Pending)))
 	}
 	s.narrowByID(q, f)
-	if q.flagged = f.NeedsAttention; q.flagged {
+	q.flagged = f.NeedsAttention
+	if q.flagged {
 		q.where("x.id = a.id")
 	}
 	if f.Scheduled {
@@ -166,7 +167,8 @@ func (s *Store) eachSelection(r reader, f exchange.Filter, before exchange.ID, v
 		byID, sent := filters[0], filters[0]
 		byID.Text, byID.ID = "", id
 		sent.Text, sent.SentAs, sent.NotID = "", id, id
-		if filters = append(filters, byID); sent.Kind != exchange.KindDocument {
+		filters = append(filters, byID)
+		if sent.Kind != exchange.KindDocument {
 			sent.Kind = exchange.KindDelivery
 			filters = append(filters, sent)
 		}

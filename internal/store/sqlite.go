@@ -167,7 +167,8 @@ func (w *sqliteWriter) forgetStatements() {
 }
 
 func (w *sqliteWriter) prepare(query string) (statement *sql.Stmt, err error) {
-	if statement = w.prepared[query]; statement == nil {
+	statement = w.prepared[query]
+	if statement == nil {
 		if statement, err = w.conn.PrepareContext(context.Background(), query); err == nil {
 			w.prepared[query] = statement
 		}

@@ -36,7 +36,8 @@ func (w *sqliteWriter) insert(into table, values []any) error {
 			}
 		}
 		_, err := w.exec(w.statementFor(into, shape), w.arguments...)
-		if clear(w.arguments); err != nil {
+		clear(w.arguments)
+		if err != nil {
 			return err
 		}
 		values = values[shape.rows*width:]
@@ -58,7 +59,8 @@ func (w *sqliteWriter) statementFor(into table, shape insertShape) string {
 	if shape.same != 0 {
 		selected, varying := make([]string, len(into.columns)), 0
 		for column := range selected {
-			if selected[column] = "?"; !shape.isSame(column) {
+			selected[column] = "?"
+			if !shape.isSame(column) {
 				varying++
 				selected[column] = fmt.Sprint("column", varying)
 			}

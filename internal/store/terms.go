@@ -42,7 +42,8 @@ func (t *termSource) exchanges(within span, most int) (all []indexed, complete i
 		before := len(all)
 		err := scanEach(t, `SELECT id, document, `+entryNames+` || ' subscription=' || subscription || ' status=' || `+shelf+inRange,
 			[]any{within.low, complete, most}, []any{&one.id, &one.document, &names}, func() {
-				if all = append(all, indexed{one.id, one.document, t.termsOfNames(names)}); t.documents[one.document] == nil {
+				all = append(all, indexed{one.id, one.document, t.termsOfNames(names)})
+				if t.documents[one.document] == nil {
 					earlier = append(earlier, one.document)
 				}
 			})

@@ -56,7 +56,8 @@ func (l *link) keep(ctx context.Context, options adapter.ConnectOptions) {
 			case <-connection.Alive().Done():
 			case <-ctx.Done():
 			}
-			if err = context.Cause(connection.Alive()); time.Since(l.current().since) > steadyAfter {
+			err = context.Cause(connection.Alive())
+			if time.Since(l.current().since) > steadyAfter {
 				failures = 1
 			}
 			connection.Close()
@@ -79,7 +80,8 @@ func (l *link) set(connection adapter.Connection, err error) {
 	if connection != nil || l.state.err == nil {
 		l.state.since = time.Now()
 	}
-	if l.state.connection, l.state.err = connection, err; err != nil {
+	l.state.connection, l.state.err = connection, err
+	if err != nil {
 		l.state.lastError = newIncident(err)
 	} else {
 		l.state.connects++

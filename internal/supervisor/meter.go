@@ -8,6 +8,7 @@ import (
 
 	"bitween/internal/exchange"
 	"bitween/internal/intake"
+	"bitween/internal/traffic"
 )
 
 // rateSeconds is the span over which a rate is averaged.
@@ -17,8 +18,9 @@ const rateSeconds = 10
 type meter struct {
 	inFlight atomic.Int64
 
-	mu     sync.Mutex
-	status EndpointStatus
+	mu       sync.Mutex
+	status   EndpointStatus
+	verdicts traffic.Counts
 	// perSecond is a ring of counts, indexed by Unix second.
 	perSecond     [rateSeconds + 1]struct{ second, count int64 }
 	lastParkedLog time.Time
@@ -59,35 +61,46 @@ func (m *meter) advise(advice string) {
 
 // stored counts a commit. It returns a parked item to log, at most one a second.
 func (m *meter) stored(items []*intake.Item) (toLog *exchange.Arrival) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if items = slices.DeleteFunc(items, func(item *intake.Item) bool { return item.OnlyBookmark }); len(items) == 0 {
+	items = slices.DeleteFunc(items, func(item *intake.Item) bool { return item.OnlyBookmark })
+	if len(items) == 0 {
 		return nil
 	}
-	now := time.Now()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	now, parkedBefore := time.Now(), m.verdicts.Parked
+	m.countReceived(int64(len(items)), now)
+	for _, item := range items {
+		m.verdicts.AddVerdicts(&item.Arrival)
+		if item.Key != nil && item.Key.Kind == exchange.BodyKey {
+			m.status.WithoutKey++
+		}
+	}
+	if m.verdicts.Parked == parkedBefore || now.Sub(m.lastParkedLog) <= time.Second {
+		return nil
+	}
+	m.lastParkedLog = now
+	return firstParked(items)
+}
+
+func (m *meter) countReceived(count int64, now time.Time) {
 	m.status.LastMessageAt = now.UTC()
-	m.status.Received += int64(len(items))
+	m.status.Received += count
 	slot := &m.perSecond[now.Unix()%int64(len(m.perSecond))]
 	if slot.second != now.Unix() {
 		slot.second, slot.count = now.Unix(), 0
 	}
-	slot.count += int64(len(items))
+	slot.count += count
+}
+
+func firstParked(items []*intake.Item) *exchange.Arrival {
 	for _, item := range items {
-		if item.Key != nil && item.Key.Kind == exchange.BodyKey {
-			m.status.WithoutKey++
-		}
 		for _, arrival := range item.Judged() {
-			switch arrival.Verdict.Fate {
-			case exchange.Duplicate:
-				m.status.Duplicates++
-			case exchange.WasParked:
-				if m.status.Parked++; now.Sub(m.lastParkedLog) > time.Second {
-					toLog, m.lastParkedLog = arrival, now
-				}
+			if arrival.Verdict.Fate == exchange.WasParked {
+				return arrival
 			}
 		}
 	}
-	return toLog
+	return nil
 }
 
 func (m *meter) read() EndpointStatus {
@@ -95,6 +108,7 @@ func (m *meter) read() EndpointStatus {
 	defer m.mu.Unlock()
 	status, now := m.status, time.Now().Unix()
 	status.InFlight = m.inFlight.Load()
+	status.Duplicates, status.Parked = m.verdicts.Duplicates, m.verdicts.Parked
 	var recent int64
 	for _, slot := range m.perSecond {
 		if slot.second > now-rateSeconds {

@@ -47,7 +47,8 @@ func newReader(at address, from *source, gateway *catalog.Gateway, in *intake.In
 
 // reads is the endpoint, with where a poll left off.
 func (r *reader) reads() (endpoint adapter.Endpoint, err error) {
-	if endpoint = r.gateway.Reads(); endpoint.Poll != nil {
+	endpoint = r.gateway.Reads()
+	if endpoint.Poll != nil {
 		endpoint.RunNow = r.runNow
 		endpoint.Bookmark, err = r.intake.Bookmark(r.taking, r.dataSource, r.endpoint)
 	}
@@ -82,13 +83,15 @@ func (r *reader) run(previous *reader) {
 			return
 		}
 		start := time.Now()
-		if err = r.consume(connection); r.stopping() {
+		err = r.consume(connection)
+		if r.stopping() {
 			return
 		}
 		if time.Since(start) > steadyAfter {
 			failures = 1
 		}
-		if r.meter.fail(err); failures == 1 {
+		r.meter.fail(err)
+		if failures == 1 {
 			r.log.Warn("cannot consume; trying again", "error", err)
 		}
 		reconnecting.Wait(r.taking, failures)

@@ -90,12 +90,14 @@ func (s *Supervisor) Status(source *catalog.Source, others []Report) SourceStatu
 			status.addConsuming(consuming)
 		}
 	}
-	if status.Node = strings.Join(slices.Sorted(slices.Values(nodes)), ","); len(nodes) == 0 {
+	status.Node = strings.Join(slices.Sorted(slices.Values(nodes)), ",")
+	if len(nodes) == 0 {
 		status.State = Unassigned
 	}
 	for i := range status.Endpoints {
 		endpoint := &status.Endpoints[i]
-		if endpoint.State = cmp.Or(endpoint.State, Waiting); endpoint.State == Failing || endpoint.State == Holding {
+		endpoint.State = cmp.Or(endpoint.State, Waiting)
+		if endpoint.State == Failing || endpoint.State == Holding {
 			status.worsen(&SourceStatus{State: Degraded, Since: endpoint.Since, LastError: endpoint.LastError})
 		}
 		if status.State != Disconnected {
@@ -137,8 +139,13 @@ func (s *SourceStatus) addConsuming(node *SourceStatus) {
 		if part.LastMessageAt.After(sum.LastMessageAt) {
 			sum.LastMessageAt = part.LastMessageAt
 		}
-		sum.Rate, sum.InFlight, sum.Received = sum.Rate+part.Rate, sum.InFlight+part.InFlight, sum.Received+part.Received
-		sum.Duplicates, sum.Parked, sum.WithoutKey = sum.Duplicates+part.Duplicates, sum.Parked+part.Parked, sum.WithoutKey+part.WithoutKey
-		sum.LastError, sum.Advice = later(sum.LastError, part.LastError), cmp.Or(sum.Advice, part.Advice)
+		sum.Rate += part.Rate
+		sum.InFlight += part.InFlight
+		sum.Received += part.Received
+		sum.Duplicates += part.Duplicates
+		sum.Parked += part.Parked
+		sum.WithoutKey += part.WithoutKey
+		sum.LastError = later(sum.LastError, part.LastError)
+		sum.Advice = cmp.Or(sum.Advice, part.Advice)
 	}
 }

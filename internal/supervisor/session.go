@@ -81,11 +81,12 @@ func (s *session) receive() error {
 		for i := range messages {
 			passages[i] = &passage{Incoming: messages[i]}
 		}
-		s.count(passages, +1)
+		s.countInFlight(passages, +1)
 		s.received.Put(passages...)
 	})
 	if err != nil {
-		if s.meter.fail(err); !errors.Is(err, adapter.ErrEndpointGone) {
+		s.meter.fail(err)
+		if !errors.Is(err, adapter.ErrEndpointGone) {
 			s.breakOff(err)
 		}
 	}
@@ -110,7 +111,9 @@ func (s *session) prepareSome(passages []*passage) (count int) {
 			continue
 		}
 		p.item = s.intake.FromBroker(s.dataSource, s.endpoint, &p.Incoming)
-		if p.item.Term, bytes = s.source.term, bytes+p.item.Size(); p.Advice != "" {
+		p.item.Term = s.source.term
+		bytes += p.item.Size()
+		if p.Advice != "" {
 			s.meter.advise(p.Advice)
 		}
 	}
@@ -134,7 +137,7 @@ func (s *session) commitAll() {
 		switch {
 		case err != nil:
 			s.breakOff(err)
-			s.count(passages, -1)
+			s.countInFlight(passages, -1)
 		case s.consumer.AcksInAnyOrder():
 			s.stages.Go(func() { s.acknowledge(passages) })
 		default:
@@ -152,7 +155,8 @@ func (s *session) commit(passages []*passage) error {
 		items[i] = p.item
 	}
 	for failures := 1; ; failures++ {
-		switch err := s.intake.Commit(s.holding, items...); {
+		err := s.intake.Commit(s.holding, items...)
+		switch {
 		case errors.Is(err, exchange.ErrRunOver), err == nil && items[0].Verdict.Fate == exchange.Fenced:
 			s.stop(handBack)
 			return errors.New("the lease was lost")
@@ -164,7 +168,8 @@ func (s *session) commit(passages []*passage) error {
 			return nil
 		case s.holding.Err() != nil:
 			return err
-		case s.meter.stall(fmt.Errorf("holding messages until the store works again: %w", err)):
+		}
+		if isNew := s.meter.stall(fmt.Errorf("holding messages until the store works again: %w", err)); isNew {
 			s.log.Error("cannot store messages; holding them and trying again", "error", err)
 		}
 		backoff.Store.Wait(s.holding, failures)
@@ -173,7 +178,7 @@ func (s *session) commit(passages []*passage) error {
 
 // acknowledge shows a failure in the status. Deduplication would otherwise hide a queue that never drains.
 func (s *session) acknowledge(passages []*passage) {
-	defer s.count(passages, -1)
+	defer s.countInFlight(passages, -1)
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	defer context.AfterFunc(s.holding, func() { time.AfterFunc(ackTime, cancel) })()
@@ -181,23 +186,22 @@ func (s *session) acknowledge(passages []*passage) {
 	for i, p := range passages {
 		receipts[i] = p.Receipt
 	}
-	if err := s.consumer.Ack(ctx, receipts); s.intact.Err() != nil {
+	err := s.consumer.Ack(ctx, receipts)
+	if s.intact.Err() != nil {
 		return
-	} else if err == nil {
+	}
+	if err == nil {
 		s.meter.recover(Failing)
-	} else if s.meter.fail(fmt.Errorf("stored messages could not be acknowledged, and will come again: %w", err)) {
+	} else if isNew := s.meter.fail(fmt.Errorf("stored messages could not be acknowledged, and will come again: %w", err)); isNew {
 		s.log.Warn("cannot acknowledge", "error", err)
 	}
 }
 
-func (s *session) count(passages []*passage, sign int) {
-	s.source.budget.Add(sign*len(passages), sign*sizeOf(passages))
-	s.meter.inFlight.Add(int64(sign * len(passages)))
-}
-
-func sizeOf(passages []*passage) (bytes int) {
+func (s *session) countInFlight(passages []*passage, sign int) {
+	var bytes int
 	for _, p := range passages {
 		bytes += len(p.Body)
 	}
-	return bytes
+	s.source.budget.Add(sign*len(passages), sign*bytes)
+	s.meter.inFlight.Add(int64(sign * len(passages)))
 }

@@ -40,29 +40,13 @@ func flowOf(flows *map[string]*Flow, name string) *Flow {
 	return (*flows)[name]
 }
 
-// Committed counts arrivals by their verdicts. One that was split counts as its parts.
+// Committed counts arrivals by their verdicts.
 func (c *Counter) Committed(arrivals []*exchange.Arrival, took time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.sofar.Commits.observe(took)
 	for _, arrival := range arrivals {
-		flow := flowOf(&c.sofar.Gateways, arrival.Document.Gateway)
-		for _, judged := range arrival.Judged() {
-			flow.count(judged)
-		}
-	}
-}
-
-func (f *Flow) count(arrival *exchange.Arrival) {
-	switch arrival.Verdict.Fate {
-	case exchange.Stored:
-		if f.Accepted++; arrival.Document.Status == exchange.Invalid {
-			f.Invalid++
-		}
-	case exchange.Duplicate:
-		f.Duplicates++
-	case exchange.WasParked:
-		f.Parked++
+		flowOf(&c.sofar.Gateways, arrival.Document.Gateway).AddVerdicts(arrival)
 	}
 }
 
@@ -80,7 +64,7 @@ func (c *Counter) Recorded(outcomes []*exchange.Outcome) {
 			flow.Latencies.observe(outcome.Finished.Sub(outcome.Document.Time()))
 		}
 		if published := outcome.Published; published != nil {
-			flowOf(&c.sofar.Gateways, published.Document.Gateway).count(published)
+			flowOf(&c.sofar.Gateways, published.Document.Gateway).AddVerdicts(published)
 		}
 	}
 }

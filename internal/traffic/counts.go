@@ -3,6 +3,8 @@ package traffic
 import (
 	"math"
 	"time"
+
+	"bitween/internal/exchange"
 )
 
 // Counts are of messages that came in and deliveries that finished.
@@ -15,9 +17,30 @@ type Counts struct {
 	Failed     int64 `json:"failed" doc:"Attempts that failed or were rejected."`
 }
 
+// AddVerdicts counts what became of an arrival. One that was split counts as its parts.
+func (c *Counts) AddVerdicts(arrival *exchange.Arrival) {
+	for _, judged := range arrival.Judged() {
+		switch judged.Verdict.Fate {
+		case exchange.Stored:
+			c.Accepted++
+			if judged.Document.Status == exchange.Invalid {
+				c.Invalid++
+			}
+		case exchange.Duplicate:
+			c.Duplicates++
+		case exchange.WasParked:
+			c.Parked++
+		}
+	}
+}
+
 func (c *Counts) add(other Counts, sign int64) {
-	c.Accepted, c.Duplicates, c.Parked = c.Accepted+sign*other.Accepted, c.Duplicates+sign*other.Duplicates, c.Parked+sign*other.Parked
-	c.Invalid, c.Delivered, c.Failed = c.Invalid+sign*other.Invalid, c.Delivered+sign*other.Delivered, c.Failed+sign*other.Failed
+	c.Accepted += sign * other.Accepted
+	c.Duplicates += sign * other.Duplicates
+	c.Parked += sign * other.Parked
+	c.Invalid += sign * other.Invalid
+	c.Delivered += sign * other.Delivered
+	c.Failed += sign * other.Failed
 }
 
 // Latencies counts durations in buckets. Each ends at 1.41 times the one before, from 1 ms to over a day.
@@ -51,7 +74,8 @@ func (l *Latencies) Quantile(q float64) time.Duration {
 		total += count
 	}
 	for i, count := range l.Buckets {
-		if seen += count; count > 0 && float64(seen) >= q*float64(total) {
+		seen += count
+		if count > 0 && float64(seen) >= q*float64(total) {
 			return BucketEnd(i)
 		}
 	}

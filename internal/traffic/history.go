@@ -96,7 +96,8 @@ func (t *Totals) gain(now, before map[string]*Flow) map[string]Counts {
 			gained.Counts.add(earlier.Counts, -1)
 			gained.Latencies.add(&earlier.Latencies, -1)
 		}
-		if t.add(&gained); gained.Counts != (Counts{}) {
+		t.add(&gained)
+		if gained.Counts != (Counts{}) {
 			gains[name] = gained.Counts
 		}
 	}

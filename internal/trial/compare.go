@@ -151,7 +151,8 @@ func Readable(text string) string {
 	if value, err := (format.Reading{}).Reader().Decode(&exchange.Message{Body: []byte(text)}); err == nil {
 		sorted, _ := gojq.Marshal(value)
 		var indented bytes.Buffer
-		if text = string(sorted); !isDeeperThan(value, deepestIndented) && json.Indent(&indented, sorted, "", "  ") == nil {
+		text = string(sorted)
+		if !isDeeperThan(value, deepestIndented) && json.Indent(&indented, sorted, "", "  ") == nil {
 			text = indented.String()
 		}
 	} else if strings.HasPrefix(text, "<") {

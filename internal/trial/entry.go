@@ -34,7 +34,8 @@ func (e Entry) inlet(plan *catalog.Plan, document *exchange.Document) (*catalog.
 	case informationType != nil:
 		inlet, document.Entry = &informationType.Bus, exchange.Entry{Gateway: informationType.Bus.Gateway}
 	}
-	if document.Partner = cmp.Or(e.Partner, document.Partner); target != nil {
+	document.Partner = cmp.Or(e.Partner, document.Partner)
+	if target != nil {
 		only := catalog.Inlet{Type: plan.Types[target.InformationType], Decodes: true}
 		only.Candidates = []catalog.Candidate{{Subscription: target.Name, Conditions: []catalog.Condition{{Name: "subscription", Gateway: document.Gateway}}}}
 		only.Sieve.Add(0, nil)

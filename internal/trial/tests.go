@@ -61,7 +61,8 @@ func RunTests(file *catalog.File, plan *catalog.Plan) (passed, failed int, err e
 	}
 	var tests []Test
 	var problems spec.Problems
-	if problems.Nest(catalog.TestsSection, spec.Decode(file.Tests, &tests)); len(problems) > 0 {
+	problems.Nest(catalog.TestsSection, spec.Decode(file.Tests, &tests))
+	if len(problems) > 0 {
 		return 0, 0, file.Explain(problems)
 	}
 	for i, test := range tests {

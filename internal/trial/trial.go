@@ -99,7 +99,8 @@ func resultOf(plan *catalog.Plan, inlet *catalog.Inlet, arrival *exchange.Arriva
 		for _, condition := range candidate.Conditions {
 			route := Match{Subscription: candidate.Subscription, Partner: cmp.Or(candidate.Partner, document.Partner), Condition: condition.Name}
 			_, matches, failure := catalog.Candidate{Conditions: []catalog.Condition{condition}}.Match(scope.For(plan.PartnerValue(route.Partner)))
-			if route.Matches = matches; failure != nil {
+			route.Matches = matches
+			if failure != nil {
 				route.Error = failure.Message
 			}
 			result.Routes = append(result.Routes, route)
@@ -129,7 +130,8 @@ func (r *Run) fill(plan *catalog.Plan, scope *expr.Scope) (err error) {
 	if file == nil {
 		return err
 	}
-	if r.Output = (&Output{ContentType: file.ContentType, Size: len(file.Body), Text: string(file.Body)}); !utf8.Valid(file.Body) {
+	r.Output = &Output{ContentType: file.ContentType, Size: len(file.Body), Text: string(file.Body)}
+	if !utf8.Valid(file.Body) {
 		r.Output.Text, r.Output.Base64 = base64.StdEncoding.EncodeToString(file.Body), true
 	}
 	r.Settings, err = spec.Interpolate(target.Destination, scope)
