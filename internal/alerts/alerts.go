@@ -71,7 +71,9 @@ func (a *Alerter) Raise(ctx context.Context) error {
 		return nil
 	}
 	if a.lastSent == nil {
-		a.lastSent, a.down, a.held = map[string]time.Time{}, map[string]bool{}, map[string]bool{}
+		a.lastSent = map[string]time.Time{}
+		a.down = map[string]bool{}
+		a.held = map[string]bool{}
 	}
 	health, err := a.Member.Health(ctx)
 	if err != nil {
@@ -137,9 +139,11 @@ func (a *Alerter) raiseAttention(ctx context.Context) error {
 		name := cmp.Or(concern.Where, "the bus")
 		i := slices.IndexFunc(items, func(item Item) bool { return item.Name == name && item.Detail == concern.What })
 		if i < 0 {
-			i, items = len(items), append(items, Item{Name: name, Detail: concern.What, First: concern.ID.String()})
+			i = len(items)
+			items = append(items, Item{Name: name, Detail: concern.What, First: concern.ID.String()})
 		}
-		items[i].Count, count = items[i].Count+1, count+1
+		items[i].Count++
+		count++
 	}
 	// Sent first, so that a crash in between repeats an alert rather than losing it.
 	if _, err := a.send(ctx, kind, fmt.Sprintf("Needs attention (%d)", count), items); err != nil {

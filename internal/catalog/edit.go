@@ -158,8 +158,8 @@ func (c *Catalog) planAfter(before Config, edit Edit) (*Plan, error) {
 	}
 	plan.Origins = map[Ref]string{}
 	for ref := range after {
-		// Saving a resource as it is leaves it its file's.
 		plan.Origins[ref] = c.Plan().Origins[ref]
+		// Saving a resource as it is leaves it its file's.
 		if given[ref] != nil && (edit.File != "" || after[ref] != before[ref]) {
 			plan.Origins[ref] = edit.File
 		}

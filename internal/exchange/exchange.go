@@ -81,7 +81,10 @@ func (d *Document) Root() ID { return cmp.Or(d.Journey, d.ID) }
 // WithInput returns a copy that has another body.
 func (d *Document) WithInput(input *File) *Document {
 	changed := *d
-	changed.Body, changed.ContentType, changed.ContentEncoding, changed.MessageType = input.Body, input.ContentType, "", ""
+	changed.Body = input.Body
+	changed.ContentType = input.ContentType
+	changed.ContentEncoding = ""
+	changed.MessageType = ""
 	return &changed
 }
 

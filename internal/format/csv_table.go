@@ -142,7 +142,8 @@ func (t *csvTable) each(visit func(values []string) error) error {
 		if err != nil {
 			return atLine(row.line, err)
 		}
-		visited, totalsLine = visited+1, 0
+		visited++
+		totalsLine = 0
 		if visited > 1 && looksLikeTotals(row) {
 			totalsLine = row.line
 		}

@@ -100,7 +100,9 @@ func (r *run) start(ctx context.Context) error {
 	if generated != "" {
 		r.options.ShowToken(generated)
 	}
-	server.Admin, server.Member, server.Login = admin, r.member, r.options.Login
+	server.Admin = admin
+	server.Member = r.member
+	server.Login = r.options.Login
 	if err := r.member.Start(ctx); err != nil {
 		return err
 	}

@@ -44,7 +44,9 @@ func read(scope *expr.Scope, inlet *catalog.Inlet) error {
 }
 
 func invalidate(arrival *exchange.Arrival, cause string) {
-	arrival.Document.Status, arrival.Document.Error, arrival.NeedsAttention = exchange.Invalid, cause, true
+	arrival.Document.Status = exchange.Invalid
+	arrival.Document.Error = cause
+	arrival.NeedsAttention = true
 }
 
 func (r Router) route(arrival *exchange.Arrival, inlet *catalog.Inlet) *expr.Scope {

@@ -23,7 +23,8 @@ func (r Router) split(whole *exchange.Arrival, inlet *catalog.Inlet) (scopes []*
 	}
 	for i := range files {
 		part := &exchange.Arrival{Document: r.partOf(document, &files[i], i+1)}
-		whole.Parts, scopes = append(whole.Parts, part), append(scopes, r.route(part, inlet))
+		whole.Parts = append(whole.Parts, part)
+		scopes = append(scopes, r.route(part, inlet))
 		if part.Document.Status != exchange.Invalid {
 			continue
 		}

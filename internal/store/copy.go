@@ -102,7 +102,8 @@ func copyTable(r reader, w writer, t table, copiedRows func(int)) error {
 			}
 			for _, value := range row {
 				body, _ := value.([]byte)
-				values, bytes = append(values, value), bytes+len(body)
+				values = append(values, value)
+				bytes += len(body)
 			}
 		}
 		if err := w.insert(t, values); err != nil {

@@ -80,7 +80,8 @@ func (s *Store) unindexed(ids []int64) rows {
 	var values []any
 	for start, i := 0, 0; i < len(ids); i++ {
 		if i == len(ids)-1 || ids[i+1]-ids[i] > gap {
-			values, start = append(values, s.NewID().Number, ids[start], ids[i], int64(0), nil), i+1
+			values = append(values, s.NewID().Number, ids[start], ids[i], int64(0), nil)
+			start = i + 1
 		}
 	}
 	return rows{blocksTable, values}
@@ -97,7 +98,10 @@ func spansWith(r reader, terms []term) ([]span, error) {
 	query, args, targets := `SELECT low, high`, []any{}, []any{&block.low, &block.high}
 	found, wanted := make([][]byte, len(terms)), make([][cellBytes]byte, len(terms))
 	for i, t := range terms {
-		query, args, targets, wanted[i] = query+`, substr(bloom, ?, 64)`, append(args, t.cell()*cellBytes+1), append(targets, &found[i]), t.bits()
+		query += `, substr(bloom, ?, 64)`
+		args = append(args, t.cell()*cellBytes+1)
+		targets = append(targets, &found[i])
+		wanted[i] = t.bits()
 	}
 	var spans []span
 	extend := false // whether no block that cannot match lies between this one and the last

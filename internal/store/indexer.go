@@ -16,7 +16,9 @@ func (s *Store) Index(ctx context.Context) (behind bool, err error) {
 		for budget := indexBatch; err == nil && len(stale) > 0 && budget > 0; stale = stale[1:] {
 			builder := blockBuilder{Store: s, terms: map[term]bool{}}
 			err = builder.read(r, stale[0].span, budget)
-			replaced, blocks, budget = append(replaced, stale[0].ids...), append(blocks, builder.values...), budget-builder.total-10
+			replaced = append(replaced, stale[0].ids...)
+			blocks = append(blocks, builder.values...)
+			budget = budget - builder.total - 10
 			behind = budget <= 0
 		}
 		return err
@@ -55,7 +57,10 @@ func staleBlocks(r reader) ([]stretch, error) {
 				stretches = append(stretches, stretch{span: block})
 			}
 			last := &stretches[len(stretches)-1]
-			last.high, last.ids, last.dirty, open = max(last.high, block.high), append(last.ids, id), last.dirty || dirty, !isFull
+			last.high = max(last.high, block.high)
+			last.ids = append(last.ids, id)
+			last.dirty = last.dirty || dirty
+			open = !isFull
 		})
 	return slices.DeleteFunc(stretches, func(s stretch) bool { return !s.dirty }), err
 }
@@ -92,7 +97,9 @@ func (b *blockBuilder) add(id int64, own, ofDocument []term) {
 	if b.count == 0 {
 		b.current.low = id
 	}
-	b.current.high, b.count, b.total = id, b.count+1, b.total+1
+	b.current.high = id
+	b.count++
+	b.total++
 	for _, terms := range [][]term{own, ofDocument} {
 		for _, t := range terms {
 			b.terms[t] = true
@@ -114,6 +121,7 @@ func (b *blockBuilder) finish(isFull bool) {
 			binary.LittleEndian.PutUint64(cell[i:], binary.LittleEndian.Uint64(cell[i:])|binary.LittleEndian.Uint64(bits[i:]))
 		}
 	}
-	b.values, b.count = append(b.values, b.NewID().Number, b.current.low, b.current.high, flag(isFull), bloom), 0
+	b.values = append(b.values, b.NewID().Number, b.current.low, b.current.high, flag(isFull), bloom)
+	b.count = 0
 	clear(b.terms)
 }

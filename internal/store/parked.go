@@ -20,7 +20,8 @@ func (s *Store) ListParked(ctx context.Context, page exchange.Page) (parked []ex
 func (s *Store) GetParked(ctx context.Context, id exchange.ID, withBody bool) (parked exchange.Parked, err error) {
 	columns, targets := parkedColumns, s.parkedTargets(&parked)
 	if withBody {
-		columns, targets = columns+", "+bodyColumns, append(targets, bodyTargets(&parked.Body)...)
+		columns += ", " + bodyColumns
+		targets = append(targets, bodyTargets(&parked.Body)...)
 	}
 	err = s.readOne(ctx, `SELECT `+columns+` FROM parked WHERE id = ?`, []any{s.numberOf(id)}, targets...)
 	return parked, err

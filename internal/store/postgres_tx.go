@@ -180,7 +180,11 @@ func (t postgresTx) claimKeys(claims []keyClaim) (map[exchange.KeyHash]keyRow, e
 	hashes, realms, bodies, documents, horizons := make([][]byte, n), make([]string, n), make([]int64, n), make([]int64, n), make([]int64, n)
 	for i := range claims {
 		c := &claims[i]
-		hashes[i], realms[i], bodies[i], documents[i], horizons[i] = c.hash[:], c.realm, int64(c.body), c.document, c.horizon
+		hashes[i] = c.hash[:]
+		realms[i] = c.realm
+		bodies[i] = int64(c.body)
+		documents[i] = c.document
+		horizons[i] = c.horizon
 	}
 	won, err := t.exec(`INSERT INTO dedupe_keys AS k SELECT * FROM unnest($1::bytea[], $2::text[], $3::bigint[], $4::bigint[]) `+replaceKey+`
 		WHERE k.document < ($5::bigint[])[array_position($1, excluded.hash)]`, hashes, realms, bodies, documents, horizons)

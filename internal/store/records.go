@@ -43,14 +43,16 @@ func (s *Store) List(ctx context.Context, f exchange.Filter, page exchange.Page)
 func (s *Store) recordReader(on shelf) (columns string, targets []any, record func() exchange.Record) {
 	var r exchange.Record
 	columns, targets = prefixed("d", documentColumns), s.documentTargets(&r.Document, &r.InputSize)
-	columns, targets = columns+", (SELECT count(*) FROM attention WHERE id = x.id)", append(targets, intoFlag(&r.NeedsAttention))
+	columns += ", (SELECT count(*) FROM attention WHERE id = x.id)"
+	targets = append(targets, intoFlag(&r.NeedsAttention))
 	if on == documentShelf {
 		return columns, targets, func() exchange.Record { return r }
 	}
 	delivery := exchange.Delivery{Status: exchange.Pending}
 	var outputType, responseType string
 	var outputSize, responseSize *int64
-	columns, targets = columns+", "+prefixed("x", attemptColumns), append(targets, s.attemptTargets(&delivery.Attempt)...)
+	columns += ", " + prefixed("x", attemptColumns)
+	targets = append(targets, s.attemptTargets(&delivery.Attempt)...)
 	var ownSize *int64
 	var ownType string
 	columns += ", (SELECT length(body) FROM inputs WHERE id = x.input), (SELECT content_type FROM inputs WHERE id = x.input)"
@@ -66,7 +68,9 @@ func (s *Store) recordReader(on shelf) (columns string, targets []any, record fu
 		found := r
 		found.Delivery = new(delivery)
 		if ownSize != nil {
-			found.InputSize, found.Document.ContentType, found.Document.ContentEncoding = *ownSize, ownType, ""
+			found.InputSize = *ownSize
+			found.Document.ContentType = ownType
+			found.Document.ContentEncoding = ""
 		}
 		if delivery.PassedThrough {
 			outputSize = new(found.InputSize)

@@ -65,77 +65,6 @@ func (s *Store) retry(w writer, added *additions, id int64, input *exchange.File
 	return s.retry(w, added, id, input)
 }
 
-// retryAfter makes due the attempts that follow the last ones of locked chains, and returns them
-// by chain. It leaves out a chain whose next attempt another node has finished meanwhile.
-func (s *Store) retryAfter(w writer, added *additions, lasts []exchange.Attempt, input *exchange.File) (map[exchange.ID]*exchange.Work, error) {
-	retries, unscheduled := map[exchange.ID]*exchange.Work{}, map[exchange.ID]*exchange.Work{}
-	for _, last := range lasts {
-		retries[last.Chain] = &exchange.Work{Attempt: last.Retry(s.NewID()), Due: time.Now()}
-		unscheduled[last.Chain] = retries[last.Chain]
-		if input != nil {
-			retries[last.Chain].Input = retries[last.Chain].ID
-		}
-	}
-	ofChains, chains := s.db.oneOf("chain", numbersOf(lasts, func(a exchange.Attempt) exchange.ID { return a.Chain }))
-	ofDocuments, documents := s.db.oneOf("document", numbersOf(lasts, func(a exchange.Attempt) exchange.ID { return a.Document }))
-	var chain, id exchange.ID
-	var body []byte
-	var running, anyRunning bool
-	var number int
-	var key exchange.Digest
-	err := scanEach(w, `SELECT x.chain, CASE WHEN coalesce(x.output, i.body) IS NULL THEN d.size ELSE 0 END, coalesce(x.output, i.body, d.body)
-		FROM deliveries x JOIN documents d ON d.id = x.document LEFT JOIN inputs i ON i.id = x.input
-		WHERE x.`+ofDocuments+` AND x.attempt = (SELECT max(attempt) FROM deliveries
-			WHERE document = x.document AND chain = x.chain AND (output IS NOT NULL OR passed_through = 1))`,
-		[]any{documents}, append([]any{s.intoID(&chain)}, bodyTargets(&body)...), func() {
-			if retry := retries[chain]; retry != nil {
-				retry.SentDigest = exchange.DigestOf(body)
-			}
-		})
-	if err == nil {
-		err = scanEach(w, `SELECT chain, id, owner FROM work WHERE `+ofChains+` AND attempt > 1 ORDER BY chain`+s.db.locking("FOR UPDATE"),
-			[]any{chains}, []any{s.intoID(&chain), s.intoID(&id), intoFlag(&running)}, func() {
-				retries[chain].ID, anyRunning = id, anyRunning || running
-				delete(unscheduled, chain)
-			})
-	}
-	if err == nil && anyRunning && input != nil {
-		err = wrongState("a retry is under way; wait for it, or pause the subscription")
-	}
-	if err == nil {
-		err = scanEach(w, `SELECT chain, max(attempt) FROM deliveries WHERE `+ofDocuments+` GROUP BY chain`, []any{documents}, []any{s.intoID(&chain), &number}, func() {
-			if retry := unscheduled[chain]; retry != nil && number >= retry.Number {
-				delete(retries, chain)
-			}
-		})
-	}
-	// Each keeps its place in its key's order, unless it was dismissed.
-	keys := map[exchange.ID]exchange.Digest{}
-	if among, list := s.db.oneOf("id", numbersOf(lasts, func(a exchange.Attempt) exchange.ID { return a.ID })); err == nil {
-		err = scanEach(w, `DELETE FROM attention WHERE `+among+` RETURNING id, order_key`, []any{list}, []any{s.intoID(&id), intoNumber(&key)}, func() { keys[id] = key })
-	}
-	for _, last := range lasts {
-		switch retry := retries[last.Chain]; {
-		case err != nil || retry == nil:
-		case unscheduled[last.Chain] != nil:
-			retry.OrderKey = keys[last.ID]
-			added.addWork(retry, input)
-		default:
-			err = advanceScheduled(w, added, retry, input)
-		}
-	}
-	return retries, err
-}
-
-func advanceScheduled(w writer, added *additions, retry *exchange.Work, input *exchange.File) error {
-	var edited any
-	if input != nil {
-		added.addInput(&retry.Attempt, input)
-		edited = retry.Input.Number
-	}
-	return w.queue(`UPDATE work SET due_at = ?, sent_digest = ?, input = coalesce(?, input) WHERE id = ?`, retry.Due.UnixMilli(), number(int64(retry.SentDigest)), edited, retry.ID.Number)
-}
-
 func (s *Store) replay(w writer, added *additions, id int64) (exchange.Attempt, error) {
 	last, err := s.lastOfChain(w, id)
 	if err != nil {
@@ -145,7 +74,10 @@ func (s *Store) replay(w writer, added *additions, id int64) (exchange.Attempt, 
 		return last.Attempt, wrongState("it has not succeeded; retry it instead")
 	}
 	replay := exchange.FirstAttempt(s.NewID(), last.Document, last.Subscription, last.Gateway)
-	replay.Partner, replay.Parent, replay.Input, replay.Depth = last.Partner, last.ID, last.Input, last.Depth
+	replay.Partner = last.Partner
+	replay.Parent = last.ID
+	replay.Input = last.Input
+	replay.Depth = last.Depth
 	added.addWork(&exchange.Work{Attempt: replay, Due: time.Now()}, nil)
 	return replay, nil
 }

@@ -57,7 +57,8 @@ type selection struct {
 }
 
 func (q *selection) where(condition string, args ...any) {
-	q.conditions, q.args = append(q.conditions, condition), append(q.args, args...)
+	q.conditions = append(q.conditions, condition)
+	q.args = append(q.args, args...)
 }
 
 func (q *selection) equal(column, field, value string) {
@@ -159,14 +160,18 @@ func (s *Store) eachSelection(r reader, f exchange.Filter, before exchange.ID, v
 	}
 	filters := []exchange.Filter{f}
 	if id, err := exchange.ParseID(f.MessageID); err == nil && id.Installation == s.installation && f.Kind != exchange.KindDocument {
-		f.Kind, f.MessageID, f.SentAs = exchange.KindDelivery, "", id
+		f.Kind = exchange.KindDelivery
+		f.MessageID = ""
+		f.SentAs = id
 		filters = append(filters, f)
 	}
 	if id, err := exchange.ParseID(f.Text); err == nil && id.Installation == s.installation {
 		// One of our own ids: that of an exchange, which the attempts of its chain also went out under.
 		byID, sent := filters[0], filters[0]
 		byID.Text, byID.ID = "", id
-		sent.Text, sent.SentAs, sent.NotID = "", id, id
+		sent.Text = ""
+		sent.SentAs = id
+		sent.NotID = id
 		filters = append(filters, byID)
 		if sent.Kind != exchange.KindDocument {
 			sent.Kind = exchange.KindDelivery

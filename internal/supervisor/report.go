@@ -52,7 +52,10 @@ func (s *Supervisor) consumingStatus(source *catalog.Source) *SourceStatus {
 	status := &SourceStatus{State: Paused, Since: s.pausedSince[source.Ref()], Node: s.node}
 	if running := s.sources[source.Name]; running != nil {
 		link := running.link.current()
-		status.State, status.Since, status.Reconnects, status.LastError = Connected, link.since.UTC(), max(link.connects-1, 0), link.lastError
+		status.State = Connected
+		status.Since = link.since.UTC()
+		status.Reconnects = max(link.connects-1, 0)
+		status.LastError = link.lastError
 		if link.err != nil {
 			status.State = Disconnected
 		} else if link.connection == nil {
@@ -120,7 +123,9 @@ var (
 
 func (s *SourceStatus) worsen(by *SourceStatus) {
 	if slices.Index(States, by.State) > slices.Index(States, s.State) {
-		s.State, s.Since, s.LastError = by.State, by.Since, cmp.Or(by.LastError, s.LastError)
+		s.State = by.State
+		s.Since = by.Since
+		s.LastError = cmp.Or(by.LastError, s.LastError)
 	}
 }
 

@@ -73,7 +73,8 @@ func (c *comparison) compareRuns(path string, want *Expectation, runs []Run) {
 	var labels []string
 	agree := len(want.Subscriptions) == len(runs)
 	for _, run := range runs {
-		labels, agree = append(labels, run.Label()), agree && slices.ContainsFunc(want.Subscriptions, run.isCalled)
+		labels = append(labels, run.Label())
+		agree = agree && slices.ContainsFunc(want.Subscriptions, run.isCalled)
 		if run.Error != "" && !slices.ContainsFunc(sortedKeys(want.Errors), run.isCalled) {
 			c.differ(path, "%s fails: %s", run.Label(), run.Error)
 		}
