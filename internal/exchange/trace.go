@@ -9,7 +9,10 @@ type Trace struct {
 }
 
 // The headers that carry a Trace.
-const TraceParentHeader, TraceStateHeader = "traceparent", "tracestate"
+const (
+	TraceParentHeader = "traceparent"
+	TraceStateHeader  = "tracestate"
+)
 
 // Headers gives none for the zero Trace.
 func (t Trace) Headers() iter.Seq2[string, string] {

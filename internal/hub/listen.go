@@ -107,11 +107,12 @@ func (c *certificate) current(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 	if time.Since(c.readAt) > time.Second {
 		pair, err := tls.LoadX509KeyPair(c.certFile, c.keyFile)
 		c.readAt = time.Now()
-		if err == nil {
+		switch {
+		case err == nil:
 			c.pair = &pair
-		} else if c.pair == nil {
+		case c.pair == nil:
 			return nil, err
-		} else {
+		default:
 			slog.Warn("cannot read the certificate; keeping the last one", "error", err)
 		}
 	}
