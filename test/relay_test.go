@@ -150,6 +150,16 @@ func TestQueueIsDeclaredOnlyOnRequest(t *testing.T) {
 	r.requireEachOnce(t, 1)
 }
 
+func TestStreamIsRefusedSinceItKeepsNoPlace(t *testing.T) {
+	t.Parallel()
+	r := relay{}.prepare(t)
+	r.in = r.broker.Queue("stream", amqp.Table{"x-queue-type": "stream"})
+	r.start(t)
+	require.Contains(t, r.hub.AwaitState("shop", supervisor.Degraded).LastError.Message, "it is a stream")
+	tested, _ := r.hub.Run("source", "test", "shop")
+	require.Contains(t, tested, "it is a stream")
+}
+
 func TestDeletedQueueIsNoticedAndResumed(t *testing.T) {
 	t.Parallel()
 	r := relay{}.prepare(t).start(t)

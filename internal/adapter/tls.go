@@ -68,8 +68,8 @@ func (t *TLS) Config() (*tls.Config, error) {
 	return config, nil
 }
 
-// Dial connects to a host and port, over TLS if secure.
-func (t *TLS) Dial(ctx context.Context, address string, secure bool) (net.Conn, error) {
+// Dial connects to a host and port, over TLS if secure. Protocols are offered in the handshake.
+func (t *TLS) Dial(ctx context.Context, address string, secure bool, protocols ...string) (net.Conn, error) {
 	plaintext := &net.Dialer{Control: GuardDial}
 	if !secure {
 		return plaintext.DialContext(ctx, "tcp", address)
@@ -78,6 +78,7 @@ func (t *TLS) Dial(ctx context.Context, address string, secure bool) (net.Conn, 
 	if err != nil {
 		return nil, err
 	}
+	config.NextProtos = protocols
 	return (&tls.Dialer{NetDialer: plaintext, Config: config}).DialContext(ctx, "tcp", address)
 }
 

@@ -1,14 +1,17 @@
 package adapter
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"bitween/internal/exchange"
 	"bitween/internal/expr"
@@ -74,6 +77,30 @@ func WithoutURL(err error) error {
 
 // NoRedirects is an http.Client's CheckRedirect: a redirect could take secrets to another host.
 func NoRedirects(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+
+// HTTPClient uses no proxy, since the guard could then not see where a request
+// goes. A failure to connect, the handshake included, is an *exchange.Failure.
+func (t *TLS) HTTPClient(connectTimeout time.Duration) *http.Client {
+	dial := func(secure bool) func(context.Context, string, string) (net.Conn, error) {
+		return func(ctx context.Context, _, address string) (net.Conn, error) {
+			ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+			defer cancel()
+			conn, err := t.Dial(ctx, address, secure, "h2", "http/1.1")
+			switch {
+			case errors.Is(err, ErrForbiddenAddress):
+				return nil, exchange.AsFailure(err, exchange.Misconfigured)
+			case err != nil:
+				return nil, exchange.AsFailure(err, exchange.Unreachable)
+			}
+			return conn, nil
+		}
+	}
+	return &http.Client{CheckRedirect: NoRedirects, Transport: &http.Transport{
+		DialContext: dial(false), DialTLSContext: dial(true), ForceAttemptHTTP2: true,
+		HTTP2:               &http.HTTP2Config{SendPingTimeout: 15 * time.Second},
+		MaxIdleConnsPerHost: 1000, IdleConnTimeout: 90 * time.Second,
+	}}
+}
 
 // RenderURL is Render for a URL: its values are percent-encoded.
 func (o Outgoing) RenderURL(setting string, template expr.Template) (string, error) {

@@ -7,6 +7,8 @@ import (
 	"net"
 	"net/url"
 	"strings"
+
+	"github.com/Azure/go-amqp"
 )
 
 // broker is what the settings say of where to connect, and as whom.
@@ -67,4 +69,14 @@ func (b broker) defaultPrefetch() int {
 		return 100 // a lock runs from when a message is sent, so few may wait
 	}
 	return 2000
+}
+
+// receiverOptions make a link fail unless the broker leaves messages unsettled.
+// Service Bus does that unasked, but answers such a request with the mixed mode, which the library refuses.
+func (b broker) receiverOptions() *amqp.ReceiverOptions {
+	options := &amqp.ReceiverOptions{Credit: -1}
+	if !b.serviceBus {
+		options.RequestedSenderSettleMode, options.SettlementMode = amqp.SenderSettleModeUnsettled.Ptr(), amqp.ReceiverSettleModeFirst.Ptr()
+	}
+	return options
 }

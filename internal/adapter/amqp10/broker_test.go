@@ -56,7 +56,7 @@ func messageThatClosesItsLinkFailsAlone(t *testing.T, address string) {
 	for _, body := range [][][]byte{{{1}}, nil, {{3}}} {
 		transfers = append(transfers, &transfer{queue, &amqp.Message{Properties: &amqp.MessageProperties{MessageID: "a"}, Data: body}, new(adapter.Result)})
 	}
-	c.sendEachOnItsMerits(t.Context(), transfers, time.Minute)
+	(&SendSettings{Timeout: spec.Duration(time.Minute)}).sendEachOnItsMerits(t.Context(), c, transfers)
 	require.NoError(t, transfers[0].result.Err)
 	require.Equal(t, exchange.Unacceptable, exchange.AsFailure(transfers[1].result.Err, "").Kind, transfers[1].result.Err)
 	require.NoError(t, transfers[2].result.Err)
@@ -93,4 +93,11 @@ func noCreditWhileALockRunsOut(t *testing.T, address string) {
 	require.Equal(t, 1, broker.Depth(queue))
 	require.ErrorIs(t, reading.Ack(t.Context(), []adapter.Receipt{first}), errLockLost)
 	require.NoError(t, reading.Ack(t.Context(), []adapter.Receipt{<-arrived}))
+}
+
+func TestServiceBusIsAskedForNoSettleMode(t *testing.T) {
+	asked := broker{serviceBus: true}.receiverOptions()
+	require.Nil(t, asked.RequestedSenderSettleMode)
+	require.Nil(t, asked.SettlementMode)
+	require.Equal(t, "unsettled", broker{}.receiverOptions().RequestedSenderSettleMode.String())
 }

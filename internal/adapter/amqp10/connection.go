@@ -43,7 +43,7 @@ func (s *Settings) Connect(ctx context.Context, options adapter.ConnectOptions) 
 
 func (s *Settings) connect(ctx context.Context, options adapter.ConnectOptions) (*connection, *exchange.Failure) {
 	b, _ := s.broker() // Check has accepted it
-	ctx, cancel := context.WithTimeoutCause(ctx, connectTimeout, fmt.Errorf("no answer within %s", connectTimeout))
+	ctx, cancel := adapter.AwaitAnswer(ctx, connectTimeout)
 	defer cancel()
 	failed := func(err error) *exchange.Failure {
 		return exchange.AsFailure(fmt.Errorf("%s: %w", b.hostAndPort(), cmp.Or(context.Cause(ctx), err)), exchange.Unreachable)

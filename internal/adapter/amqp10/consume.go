@@ -57,12 +57,10 @@ func (c *connection) Consume(ctx context.Context, endpoint adapter.Endpoint) (ad
 	}, nil
 }
 
-// newReceiver has no credit yet. It fails if the broker will not leave messages unsettled.
+// newReceiver has no credit yet.
 func (c *connection) newReceiver(ctx context.Context, address string) (attached[*amqp.Receiver], error) {
 	receiver, err := attach(ctx, c, address, func(ctx context.Context, session *amqp.Session) (*amqp.Receiver, error) {
-		return session.NewReceiver(ctx, address, &amqp.ReceiverOptions{
-			Credit: -1, RequestedSenderSettleMode: amqp.SenderSettleModeUnsettled.Ptr(), SettlementMode: amqp.ReceiverSettleModeFirst.Ptr(),
-		})
+		return session.NewReceiver(ctx, address, c.broker.receiverOptions())
 	})
 	return receiver, explainReading(err)
 }

@@ -35,7 +35,7 @@ func (s *SendSettings) Send(ctx context.Context, through adapter.Connection, mes
 	sending.SetLimit(addressesAtOnce)
 	for _, transfers := range byAddress {
 		sending.Go(func() error {
-			c.sendEachOnItsMerits(ctx, transfers, s.Timeout.Std())
+			s.sendEachOnItsMerits(ctx, c, transfers)
 			return nil
 		})
 	}
@@ -45,16 +45,19 @@ func (s *SendSettings) Send(ctx context.Context, through adapter.Connection, mes
 
 // sendEachOnItsMerits finds the one message that made the broker close the
 // link by sending the unsettled ones again, alone.
-func (c *connection) sendEachOnItsMerits(ctx context.Context, transfers []*transfer, timeout time.Duration) {
-	unsettled, err := c.send(ctx, transfers, timeout)
+func (s *SendSettings) sendEachOnItsMerits(ctx context.Context, c *connection, transfers []*transfer) {
+	unsettled, err := c.send(ctx, transfers, s.Timeout.Std())
 	if err == nil {
 		return
 	}
 	failure := explainSending(err, exchange.Unconfirmed)
+	if failure.Kind == exchange.Unauthorized {
+		failure.Kind = adapter.KindOfDenial(s.Address)
+	}
 	aboutOneMessage := conditionOf(err) != "" && (failure.Kind == exchange.Unacceptable || failure.Kind == exchange.Unconfirmed)
 	for _, t := range unsettled {
 		if aboutOneMessage && len(transfers) > 1 {
-			c.sendEachOnItsMerits(ctx, []*transfer{t}, timeout)
+			s.sendEachOnItsMerits(ctx, c, []*transfer{t})
 		} else {
 			t.result.Err = failure
 		}

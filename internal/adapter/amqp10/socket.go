@@ -3,11 +3,7 @@ package amqp10
 import (
 	"bufio"
 	"context"
-	"errors"
-	"fmt"
-	"io"
 	"net"
-	"os"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -79,13 +75,8 @@ func (w wire) Write(p []byte) (int, error) {
 }
 
 func (w wire) note(err error) error {
-	switch {
-	case errors.Is(err, os.ErrDeadlineExceeded):
-		w.fail(fmt.Errorf("the broker has been silent for %s", w.idle))
-	case errors.Is(err, io.EOF):
-		w.fail(errors.New("the broker closed the connection"))
-	case err != nil:
-		w.fail(err)
+	if err != nil {
+		w.fail(adapter.ExplainSocket(err, w.idle))
 	}
 	return err
 }

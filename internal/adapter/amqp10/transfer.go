@@ -3,9 +3,7 @@ package amqp10
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -110,7 +108,7 @@ func (t *transfer) addHeaders(configured map[string]expr.Template, out *adapter.
 			return exchange.Fail(exchange.Unacceptable, "headers.%s does not fit: a header has at most %d bytes, and all together %d", name, maxHeader, headersRoom)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(out.Headers)) {
+	for _, name := range out.HeaderNames() {
 		if _, taken := properties[name]; !taken && name != adapter.MessageIDHeader && !add(name, out.Headers[name]) {
 			t.result.Notes = append(t.result.Notes, fmt.Sprintf("the header %.100q was left out: it is too large, or its name is not text", name))
 		}

@@ -2,10 +2,7 @@ package http
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
-	"net"
 	nethttp "net/http"
 	"strconv"
 	"time"
@@ -24,52 +21,34 @@ func (s *Settings) Send(ctx context.Context, _ adapter.Connection, messages []ad
 }
 
 func (s *Settings) send(ctx context.Context, message *adapter.Outgoing) adapter.Result {
-	ctx, cancel := context.WithTimeoutCause(ctx, s.Timeout.Std(), fmt.Errorf("no answer within %s", s.Timeout))
+	ctx, cancel := adapter.AwaitAnswer(ctx, s.Timeout.Std())
 	defer cancel()
-	client, err := s.httpClient()
-	if err != nil {
-		return adapter.Result{Err: exchange.Fail(exchange.Unreachable, "%s", err)}
-	}
+	s.prepared.Do(s.prepare)
 	request, err := s.newRequest(ctx, message)
 	if err == nil {
-		err = s.authorize(request, client)
+		err = s.authorize(request)
 	}
 	if err != nil {
 		return adapter.Result{Err: err}
 	}
-	response, err := client.Do(request)
+	response, err := s.client.Do(request)
 	if err != nil {
-		return adapter.Result{Err: explainTransport(err)}
+		return adapter.Result{Err: exchange.AsFailure(adapter.WithoutURL(err), exchange.Unconfirmed)}
 	}
 	defer response.Body.Close()
-	if response.StatusCode == nethttp.StatusUnauthorized {
-		s.forgetToken(request)
+	if response.StatusCode == nethttp.StatusUnauthorized && s.tokens != nil {
+		s.tokens.forget(request)
 	}
 	result := s.readResponse(response)
 	result.Err = judge(response)
 	return result
 }
 
-// httpClient uses no proxy, since the guard could then not see where a request goes.
-func (s *Settings) httpClient() (*nethttp.Client, error) {
-	s.clientMu.Lock()
-	defer s.clientMu.Unlock()
-	if s.client == nil {
-		config, err := s.TLS.Config()
-		if err != nil {
-			return nil, err
-		}
-		s.client = &nethttp.Client{
-			CheckRedirect: adapter.NoRedirects,
-			Transport: &nethttp.Transport{
-				DialContext:     (&net.Dialer{Control: adapter.GuardDial, Timeout: s.Timeout.Std()}).DialContext,
-				TLSClientConfig: config, TLSHandshakeTimeout: s.Timeout.Std(), ForceAttemptHTTP2: true,
-				HTTP2:               &nethttp.HTTP2Config{SendPingTimeout: 15 * time.Second},
-				MaxIdleConnsPerHost: 1000, IdleConnTimeout: 90 * time.Second,
-			},
-		}
+func (s *Settings) prepare() {
+	s.client = s.TLS.HTTPClient(s.Timeout.Std())
+	if s.OAuth2 != nil {
+		s.tokens = s.newTokens()
 	}
-	return s.client, nil
 }
 
 // readResponse keeps what it can: the status has already settled the outcome.
@@ -94,21 +73,17 @@ func judge(response *nethttp.Response) error {
 		hint = "; redirects are not followed, so set url to the final address"
 	}
 	failure := exchange.Fail(exchange.KindOfHTTPStatus(status), "the receiver answered %d %s%s", status, nethttp.StatusText(status), hint).WithStatus(status)
-	asked := response.Header.Get("Retry-After")
-	if seconds, err := strconv.ParseUint(asked, 10, 31); err == nil {
-		failure.RetryAfter = time.Duration(seconds) * time.Second
-	} else if at, err := nethttp.ParseTime(asked); err == nil {
-		failure.RetryAfter = time.Until(at)
-	}
+	failure.RetryAfter = retryAfter(response)
 	return failure
 }
 
-func explainTransport(err error) *exchange.Failure {
-	kind := exchange.Unconfirmed
-	if errors.Is(err, adapter.ErrForbiddenAddress) {
-		kind = exchange.Misconfigured
-	} else if network, ok := errors.AsType[*net.OpError](err); ok && network.Op == "dial" {
-		kind = exchange.Unreachable
+func retryAfter(response *nethttp.Response) time.Duration {
+	asked := response.Header.Get("Retry-After")
+	if seconds, err := strconv.ParseUint(asked, 10, 31); err == nil {
+		return time.Duration(seconds) * time.Second
 	}
-	return exchange.Fail(kind, "%s", adapter.WithoutURL(err))
+	if at, err := nethttp.ParseTime(asked); err == nil {
+		return time.Until(at)
+	}
+	return 0
 }

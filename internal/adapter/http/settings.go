@@ -7,10 +7,8 @@ import (
 	nethttp "net/http"
 	"strings"
 	"sync"
-	"time"
 
 	"golang.org/x/net/http/httpguts"
-	"golang.org/x/oauth2"
 
 	"bitween/internal/adapter"
 	"bitween/internal/expr"
@@ -36,12 +34,9 @@ type Settings struct {
 	SigningSecret   string                   `json:"signingSecret" secret:"true" doc:"Signs each request as Standard Webhooks defines: whsec_ and a key in base64."`
 	TLS             adapter.TLS              `json:"tls" doc:"For https."`
 
-	clientMu       sync.Mutex
-	client         *nethttp.Client
-	tokenMu        sync.Mutex
-	token          *oauth2.Token
-	tokenRefusal   error
-	tokenRefusedAt time.Time
+	prepared sync.Once
+	client   *nethttp.Client
+	tokens   *tokens
 }
 
 // Basic is a user and password.
@@ -71,6 +66,9 @@ func (s *Settings) Check() (problems spec.Problems) {
 	}
 	if s.BearerToken != "" && s.Basic != nil || s.OAuth2 != nil && (s.BearerToken != "" || s.Basic != nil) {
 		problems.Add("", "give only one of basic, bearerToken and oauth2")
+	}
+	if s.Basic != nil && strings.Contains(s.Basic.Username, ":") {
+		problems.Add("basic.username", "cannot hold a colon, which the receiver takes for the start of the password")
 	}
 	if !httpguts.ValidHeaderFieldValue(s.BearerToken) {
 		problems.Add("bearerToken", "holds a line break or another control character")

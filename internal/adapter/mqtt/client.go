@@ -4,14 +4,13 @@ import (
 	"bufio"
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"net"
-	"os"
 	"sync"
 	"time"
 
 	"github.com/eclipse/paho.golang/packets"
+
+	"bitween/internal/adapter"
 )
 
 const (
@@ -50,13 +49,7 @@ func (c *client) Read(p []byte) (int, error) {
 	hurry(c.conn)
 	_ = c.conn.SetReadDeadline(time.Now().Add(2 * c.keepAlive))
 	n, err := c.conn.Read(p)
-	switch {
-	case errors.Is(err, os.ErrDeadlineExceeded):
-		err = fmt.Errorf("the broker has been silent for %s", 2*c.keepAlive)
-	case errors.Is(err, io.EOF):
-		err = errors.New("the broker closed the connection")
-	}
-	return n, err
+	return n, adapter.ExplainSocket(err, 2*c.keepAlive)
 }
 
 func (c *client) readAll() {

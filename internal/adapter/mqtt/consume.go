@@ -93,7 +93,7 @@ func grantedQoS(answer *packets.Suback) (byte, error) {
 
 // start leaves the answer to Receive if a backlog comes first, since that may not fit the budget.
 func (c *consumer) start(ctx context.Context, filter string) (err error) {
-	ctx, cancel := awaitingAnswer(ctx)
+	ctx, cancel := adapter.AwaitAnswer(ctx, answerTimeout)
 	defer cancel()
 	if err := c.subscribe(ctx, filter, retainedIfNew); err != nil {
 		return err

@@ -12,15 +12,12 @@ import (
 
 	"github.com/eclipse/paho.golang/packets"
 
+	"bitween/internal/adapter"
 	"bitween/internal/exchange"
 )
 
 // answerTimeout is how long a broker may take over a login or a subscription.
 const answerTimeout = 10 * time.Second
-
-func awaitingAnswer(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, answerTimeout, fmt.Errorf("no answer within %s", answerTimeout))
-}
 
 // visit connects under an id of its own, so it evicts nobody, and leaves no session behind.
 func (s *Settings) visit(ctx context.Context) (*client, error) {
@@ -35,7 +32,7 @@ func (s *Settings) resume(ctx context.Context, id string) (*client, error) {
 }
 
 func (s *Settings) open(ctx context.Context, hello *packets.Connect) (*client, error) {
-	ctx, cancel := awaitingAnswer(ctx)
+	ctx, cancel := adapter.AwaitAnswer(ctx, answerTimeout)
 	defer cancel()
 	address, _ := url.Parse(s.URL) // Check has accepted it
 	host := net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), defaultPorts[address.Scheme]))

@@ -49,7 +49,7 @@ func (s *Settings) trySubscribing(ctx context.Context, endpoint string) (qos byt
 	if shared && lacks(c.welcome.Properties.SharedSubAvailable) {
 		return 0, errors.New("the broker has no shared subscriptions, which $share and consumeOn: everyNode need")
 	}
-	ctx, cancel := awaitingAnswer(ctx)
+	ctx, cancel := adapter.AwaitAnswer(ctx, answerTimeout)
 	defer cancel()
 	for err = c.subscribe(ctx, filter, retainedNever); err == nil; {
 		var packet packets.Packet

@@ -101,8 +101,8 @@ type receipt struct {
 func (s *PublishSettings) judge(p *publication, answer *packets.Puback) {
 	if answer.ReasonCode >= firstRefusal {
 		failure := refusal(fmt.Sprintf("refused the message to %.100q", p.Topic), answer.ReasonCode, answer.Properties)
-		if _, onlyTopic := s.Topic.Literal(); !onlyTopic && failure.Kind == exchange.Unauthorized {
-			failure.Kind = exchange.Refused // messages to other topics must not be held for it
+		if failure.Kind == exchange.Unauthorized {
+			failure.Kind = adapter.KindOfDenial(s.Topic)
 		}
 		p.result.Err = failure
 		return

@@ -19,6 +19,7 @@ var reasons = map[byte]struct {
 }{
 	0x81: {words: "malformed packet"},
 	0x82: {words: "protocol error"},
+	0x83: {words: "a rule of its own forbids it"},
 	0x84: {words: "it does not speak MQTT 5"},
 	0x85: {words: "the client id is not valid; set clientId"},
 	0x86: {"wrong user name or password", exchange.Unauthorized},
@@ -32,15 +33,20 @@ var reasons = map[byte]struct {
 	0x8E: {words: "another client took over the session; give each installation of Bitween a clientId of its own"},
 	0x8F: {words: "it does not accept the filter"},
 	0x90: {"it does not accept the topic", exchange.Unacceptable},
+	0x91: {words: "the packet id is in use"},
+	0x93: {words: "too many messages are unacknowledged"},
 	0x95: {"the message is too large", exchange.Unacceptable},
 	0x96: {words: "messages come too fast"},
 	0x97: {words: "a quota is exceeded"},
 	0x98: {words: "an administrator's action"},
 	0x99: {"it does not accept the body's format", exchange.Unacceptable},
+	0x9A: {words: "it keeps no retained messages"},
+	0x9B: {words: "it does not take QoS 1"},
 	0x9C: {words: "use another server"},
 	0x9D: {words: "the server has moved"},
 	0x9E: {words: "it has no shared subscriptions"},
 	0x9F: {words: "connections come too fast"},
+	0xA0: {words: "the connection has lasted as long as it allows"},
 	0xA2: {words: "it has no wildcard subscriptions"},
 }
 

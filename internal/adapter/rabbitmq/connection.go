@@ -78,9 +78,9 @@ func (s *Settings) loginFor(address string, uri amqp.URI) amqp.Authentication {
 }
 
 func (s *Settings) connectTo(ctx context.Context, host string, uri amqp.URI, login amqp.Authentication, options adapter.ConnectOptions) (*connection, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, connectTimeout, fmt.Errorf("no answer within %s", connectTimeout))
+	ctx, cancel := adapter.AwaitAnswer(ctx, connectTimeout)
 	defer cancel()
-	conn, err := s.dial(ctx, host, uri)
+	conn, err := s.tlsFor(uri).Dial(ctx, host, uri.Scheme == "amqps")
 	if err != nil {
 		return nil, err
 	}
@@ -102,12 +102,12 @@ func (s *Settings) connectTo(ctx context.Context, host string, uri amqp.URI, log
 	return c, nil
 }
 
-func (s *Settings) dial(ctx context.Context, host string, uri amqp.URI) (net.Conn, error) {
-	// RabbitMQ's URLs can name the same things.
+// tlsFor adds what RabbitMQ's URLs can name too.
+func (s *Settings) tlsFor(uri amqp.URI) *adapter.TLS {
 	t := s.TLS
 	t.CAFile, t.CertFile, t.KeyFile = cmp.Or(t.CAFile, uri.CACertFile), cmp.Or(t.CertFile, uri.CertFile), cmp.Or(t.KeyFile, uri.KeyFile)
 	t.ServerName = cmp.Or(t.ServerName, uri.ServerName)
-	return t.Dial(ctx, host, uri.Scheme == "amqps")
+	return &t
 }
 
 func explainHandshake(err, timedOut error, vhost string) error {

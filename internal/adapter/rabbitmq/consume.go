@@ -2,6 +2,7 @@ package rabbitmq
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -18,6 +19,14 @@ const (
 	// windDown is how long a stopping consumer takes the messages that were already on their way.
 	windDown = time.Second
 )
+
+// notFromAStream names the default priority, which only a stream refuses. A
+// stream keeps no consumer's place, so whatever came while Bitween was away would be skipped.
+var notFromAStream = amqp.Table{"x-priority": int32(0)}
+
+func isStream(err error) bool {
+	return hasCode(err, amqp.PreconditionFailed) && strings.Contains(err.Error(), "of queue type rabbit_stream_queue")
+}
 
 // consumer has a channel of its own: delivery tags belong to a channel, and so
 // one acknowledgement can cover a whole commit.
@@ -45,7 +54,7 @@ func (c *connection) Consume(ctx context.Context, endpoint adapter.Endpoint) (ad
 			err = channel.Qos(s.Prefetch, 0, false)
 		}
 		if err == nil {
-			opened.deliveries, err = channel.Consume(queue, consumerTag, false, false, false, false, nil)
+			opened.deliveries, err = channel.Consume(queue, consumerTag, false, false, false, false, notFromAStream)
 		}
 		if err != nil {
 			_ = channel.Close()
@@ -82,6 +91,8 @@ func within[T any](ctx context.Context, call func() (T, error), discard func(T))
 
 func explainQueue(err error) error {
 	switch {
+	case isStream(err):
+		return errors.New("it is a stream, which keeps no place for its reader; bind a classic or quorum queue beside it, and read that")
 	case hasCode(err, amqp.NotFound):
 		return fmt.Errorf("%w; create it, or correct the name", plain(err))
 	case hasCode(err, amqp.AccessRefused):
@@ -146,7 +157,7 @@ func (c *consumer) whyEnded(ctx context.Context) error {
 	case c.channel.IsClosed():
 		return fmt.Errorf("the broker closed the channel: %w", plain(reasonFrom(c.closed)))
 	case ctx.Err() == nil:
-		return fmt.Errorf("the broker cancelled the consumer: %w", adapter.ErrEndpointGone)
+		return fmt.Errorf("the broker cancelled the consumer: %w, or an acknowledgement took longer than its consumer timeout", adapter.ErrEndpointGone)
 	}
 	return nil
 }

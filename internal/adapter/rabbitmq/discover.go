@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"slices"
@@ -89,12 +88,6 @@ func (s *Settings) askManagement(ctx context.Context, query url.Values) (*http.R
 	if request.URL.User == nil {
 		request.SetBasicAuth(cmp.Or(s.Username, uri.Username), cmp.Or(s.Password, uri.Password))
 	}
-	config, err := s.TLS.Config()
-	if err != nil {
-		return nil, err
-	}
-	return (&http.Client{
-		CheckRedirect: adapter.NoRedirects,
-		Transport:     &http.Transport{DialContext: (&net.Dialer{Control: adapter.GuardDial, Timeout: connectTimeout}).DialContext, TLSClientConfig: config, DisableKeepAlives: true},
-	}).Do(request)
+	request.Close = true
+	return s.tlsFor(uri).HTTPClient(connectTimeout).Do(request)
 }

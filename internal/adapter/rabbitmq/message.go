@@ -104,7 +104,7 @@ func convertAll(items []any, convert func(any) any) []any {
 	return out
 }
 
-// encodedSize is an upper bound on a value's size in a frame.
+// encodedSize is an upper bound on a value's size in a frame. One that cannot be encoded fits in none.
 func encodedSize(value any) int {
 	const tagAndLength = 5
 	size := tagAndLength
@@ -119,6 +119,9 @@ func encodedSize(value any) int {
 		}
 	case amqp.Table:
 		for name, item := range v {
+			if len(name) > maxShortString {
+				return frameSize
+			}
 			size += 1 + len(name) + encodedSize(item)
 		}
 	default:

@@ -53,7 +53,7 @@ func (c *connection) testQueue(ctx context.Context, endpoint adapter.Endpoint) a
 	return adapter.NewCheck(name, adapter.OK, "it can be read, and holds %s", english.Plural(int(depth), "message", ""))
 }
 
-// checkReadable is needed because a passive declare takes no permission. It
+// checkReadable is needed because a passive declare takes no right to read. It
 // asks for a consumer with a bad argument: the broker judges the permission
 // first, then refuses the argument, so nothing is ever delivered.
 func (c *connection) checkReadable(ctx context.Context, queue string) error {
@@ -63,7 +63,7 @@ func (c *connection) checkReadable(ctx context.Context, queue string) error {
 		}
 		return channel.Consume(queue, "bitween-test", false, false, false, false, amqp.Table{"x-priority": "only a test"})
 	})
-	if hasCode(err, amqp.PreconditionFailed) {
+	if hasCode(err, amqp.PreconditionFailed) && !isStream(err) {
 		return nil
 	}
 	return err

@@ -2,8 +2,6 @@ package rabbitmq
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 
 	amqp "github.com/rabbitmq/amqp091-go"
 
@@ -74,7 +72,7 @@ func (s *PublishSettings) headersFor(message *adapter.Outgoing, room int, result
 			return nil, exchange.Fail(exchange.Unacceptable, "headers.%s does not fit in an AMQP frame", name)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(message.Headers)) {
+	for _, name := range message.HeaderNames() {
 		if _, configured := table[name]; !configured && (isBrokerHeader(name) || !add(name, toAMQP(message.Headers[name]))) {
 			result.Notes = append(result.Notes, fmt.Sprintf("the header %.100q was left out: it is too large, or RabbitMQ would act on it", name))
 		}

@@ -37,27 +37,27 @@ func (s *PublishSettings) Send(ctx context.Context, through adapter.Connection, 
 		}
 	}
 	for _, publications := range byExchange {
-		c.publishEachOnItsMerits(ctx, publications, s.Timeout.Std())
+		s.publishEachOnItsMerits(ctx, c, publications)
 	}
 	return results
 }
 
 // publishEachOnItsMerits finds the one message that made the broker close the
 // channel by publishing the unconfirmed ones again, alone.
-func (c *connection) publishEachOnItsMerits(ctx context.Context, publications []*publication, timeout time.Duration) {
-	unconfirmed, err := c.publish(ctx, publications, timeout)
+func (s *PublishSettings) publishEachOnItsMerits(ctx context.Context, c *connection, publications []*publication) {
+	unconfirmed, err := c.publish(ctx, publications, s.Timeout.Std())
 	refusal, _ := errors.AsType[*amqp.Error](err)
 	aboutOneMessage := refusal != nil && refusal.Server && refusal.Recover && refusal.Code != amqp.NotFound
 	for _, p := range unconfirmed {
 		if aboutOneMessage && len(publications) > 1 {
-			c.publishEachOnItsMerits(ctx, []*publication{p}, timeout)
+			s.publishEachOnItsMerits(ctx, c, []*publication{p})
 		} else {
-			p.result.Err = explainPublish(err)
+			p.result.Err = s.explain(err)
 		}
 	}
 }
 
-func explainPublish(err error) error {
+func (s *PublishSettings) explain(err error) error {
 	refusal, _ := errors.AsType[*amqp.Error](err)
 	if refusal == nil || !refusal.Server {
 		return exchange.Fail(exchange.Unconfirmed, "not confirmed: %s", plain(err))
@@ -67,7 +67,7 @@ func explainPublish(err error) error {
 	case amqp.NotFound:
 		kind = exchange.Unroutable
 	case amqp.AccessRefused:
-		kind = exchange.Unauthorized
+		kind = adapter.KindOfDenial(s.Exchange)
 	case amqp.PreconditionFailed, amqp.ContentTooLarge:
 		kind = exchange.Unacceptable
 	}

@@ -3,11 +3,7 @@ package rabbitmq
 import (
 	"bufio"
 	"context"
-	"errors"
-	"fmt"
-	"io"
 	"net"
-	"os"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -64,13 +60,8 @@ func (s *socket) receive(p []byte) (int, error) {
 	silence := time.Duration(s.silence.Load())
 	_ = s.conn.SetReadDeadline(time.Now().Add(silence))
 	n, err := s.conn.Read(p)
-	switch {
-	case errors.Is(err, os.ErrDeadlineExceeded):
-		s.fail(fmt.Errorf("the broker has been silent for %s", silence))
-	case errors.Is(err, io.EOF):
-		s.fail(errors.New("the broker closed the connection"))
-	case err != nil:
-		s.fail(err)
+	if err != nil {
+		s.fail(adapter.ExplainSocket(err, silence))
 	}
 	return n, err
 }

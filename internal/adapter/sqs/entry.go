@@ -4,9 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"regexp"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -103,7 +101,7 @@ func (e *entry) passOn(message *adapter.Outgoing) {
 			try(field[0], field[1])
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(message.Headers)) {
+	for _, name := range message.HeaderNames() {
 		if name != bodyEncodingAttribute && name != adapter.MessageIDHeader {
 			try(name, message.Headers[name])
 		}
@@ -134,14 +132,14 @@ func sizeOf(name string, a types.MessageAttributeValue) int {
 	return len(name) + len(*a.DataType) + len(aws.ToString(a.StringValue)) + len(a.BinaryValue)
 }
 
-// attributeOf gives nil no value, which makes it one that is left out.
+// attributeOf gives nil no value, which makes it one that is left out. A number that SQS might refuse goes as text.
 func attributeOf(value any) types.MessageAttributeValue {
 	if binary, ok := value.([]byte); ok {
 		return types.MessageAttributeValue{DataType: new("Binary"), BinaryValue: binary}
 	}
 	attribute := types.MessageAttributeValue{DataType: new("String")}
 	plain := exchange.PlainValue(value)
-	if _, isNumber := plain.(json.Number); isNumber {
+	if number, ok := plain.(json.Number); ok && len(number) <= maxDigits && !strings.ContainsAny(string(number), "eE") {
 		attribute.DataType = new("Number")
 	}
 	if text, err := expr.Text(plain); err == nil && plain != nil {

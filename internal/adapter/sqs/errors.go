@@ -21,6 +21,9 @@ import (
 func explain(action string, err error) *exchange.Failure {
 	response, _ := errors.AsType[*awshttp.ResponseError](err)
 	answer, answered := errors.AsType[smithy.APIError](err)
+	if response != nil && response.HTTPStatusCode() == http.StatusRequestEntityTooLarge { // it comes without a code
+		return exchange.Fail(exchange.Unacceptable, "%s: the request is too large", action).WithStatus(http.StatusRequestEntityTooLarge)
+	}
 	if !answered || response == nil {
 		kind := exchange.Unconfirmed
 		if network, ok := errors.AsType[*net.OpError](err); ok && network.Op == "dial" {

@@ -3,6 +3,7 @@ package sqs
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"strconv"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -32,6 +33,11 @@ func (s *SendSettings) Send(ctx context.Context, through adapter.Connection, mes
 	for _, entries := range byQueue {
 		for len(entries) > 0 {
 			c.sendEachOnItsMerits(ctx, oneCall.Cut(&entries))
+		}
+	}
+	for _, result := range results {
+		if denied, ok := errors.AsType[deniedError](result.Err); ok {
+			denied.Kind = adapter.KindOfDenial(s.QueueURL)
 		}
 	}
 	return results

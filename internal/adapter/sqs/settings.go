@@ -32,6 +32,7 @@ const (
 	maxEntries    = 10
 	maxBytes      = 1 << 20
 	maxAttributes = 10
+	maxDigits     = 38
 )
 
 // Settings are a data source's.

@@ -1,6 +1,12 @@
 package sqs
 
 import (
+	"encoding/json"
+	"io"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 
@@ -10,6 +16,9 @@ import (
 	"bitween/internal/adapter"
 	"bitween/internal/adapter/adaptertest"
 	"bitween/internal/exchange"
+	"bitween/internal/expr"
+	"bitween/internal/format"
+	"bitween/internal/tracing"
 	"bitween/test/rig"
 )
 
@@ -58,4 +67,49 @@ func TestPassedOnHeadersFitOrAreNamed(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestTheTraceGetsRoomBeforeTheProducersHeaders(t *testing.T) {
+	var settings SendSettings
+	require.NoError(t, settings.QueueURL.UnmarshalText([]byte("http://localhost/1/q")))
+	message := adapter.Outgoing{Message: exchange.Message{MessageID: "id", Body: []byte("b")}}
+	for _, name := range strings.Split("abcdefghij", "") {
+		message.Headers.Set(name, "v")
+	}
+	tracing.Carry(&message.Envelope, exchange.Trace{Parent: "p", State: "s"})
+	var result adapter.Result
+	e, err := settings.newEntry(&message, &result)
+	require.NoError(t, err)
+	require.Len(t, e.MessageAttributes, maxAttributes)
+	require.Subset(t, slices.Collect(maps.Keys(e.MessageAttributes)), []string{"traceparent", "tracestate"})
+	require.Contains(t, result.Notes[0], "h, i, j")
+}
+
+func TestANumberBeyondSQSGoesAsText(t *testing.T) {
+	for number, want := range map[json.Number]string{"-19.9": "Number", "1e200": "String", json.Number(strings.Repeat("9", 39)): "String"} {
+		require.Equal(t, want, *attributeOf(number).DataType, number)
+	}
+}
+
+func TestFailuresOfAWholeCall(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if body, _ := io.ReadAll(r.Body); strings.Contains(string(body), "large") {
+			http.Error(w, "HTTP content length exceeded", http.StatusRequestEntityTooLarge)
+		} else {
+			http.Error(w, `{"__type":"AccessDenied"}`, http.StatusForbidden)
+		}
+	}))
+	defer server.Close()
+	t.Setenv("AWS_EC2_METADATA_DISABLED", "true")
+	c, err := (&Settings{Region: rig.Region, EndpointURL: server.URL, AccessKeyID: "dummy", SecretAccessKey: "dummy"}).newConnection(t.Context())
+	require.NoError(t, err)
+	defer c.Close()
+	message := exchange.Message{MessageID: "id", Body: []byte("b")}
+	scope := expr.NewScope(&exchange.Document{Message: message}, expr.NewDecoder(format.Reading{Format: "text"}.Reader()))
+	for queue, want := range map[string]exchange.FailureKind{"large": exchange.Unacceptable, "denied": exchange.Unauthorized, `\("chosen")`: exchange.Refused} {
+		var settings SendSettings
+		require.NoError(t, settings.QueueURL.UnmarshalText([]byte(server.URL+"/1/"+queue)))
+		results := settings.Send(t.Context(), c, []adapter.Outgoing{{Message: message, Scope: scope}})
+		require.Equal(t, want, exchange.AsFailure(results[0].Err, "").Kind, results[0].Err)
+	}
 }

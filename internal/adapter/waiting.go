@@ -1,0 +1,26 @@
+package adapter
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+)
+
+// AwaitAnswer is context.WithTimeout, with a cause that says how long was waited.
+func AwaitAnswer(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no answer within %s", timeout))
+}
+
+// ExplainSocket words the error, if any, of a broker's socket whose reads wait for at most silence.
+func ExplainSocket(err error, silence time.Duration) error {
+	switch {
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return fmt.Errorf("the broker has been silent for %s", silence)
+	case errors.Is(err, io.EOF):
+		return errors.New("the broker closed the connection")
+	}
+	return err
+}
