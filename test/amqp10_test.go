@@ -171,6 +171,13 @@ func TestAMQP10QueueThatTheBrokerCannotConvertFailsAlone(t *testing.T) {
 	require.NotContains(t, r.hub.Log(), "endpoint=/queues/"+r.in)
 }
 
+func TestAMQP10RefusesAStream(t *testing.T) {
+	t.Parallel()
+	r := amqp10Relay{}.prepare(t)
+	r.in = r.broker.Queue("stream", amqp091.Table{"x-queue-type": "stream"})
+	r.start(t).awaitEndpointError(t, "it is a stream")
+}
+
 func TestAMQP10JudgesEachAddressAlone(t *testing.T) {
 	t.Parallel()
 	r := amqp10Relay{address: `\(.to)`, relay: relay{subscription: `retryPolicy: none`}}.prepare(t).start(t)
@@ -292,6 +299,10 @@ func testAMQP10Access(t *testing.T, server *servers.RabbitMQ) {
 	least.hub.Apply(least.config())
 	least.broker.Publish(least.in, numbered(1, 2)...)
 	require.Equal(t, exchange.Unauthorized, least.hub.AwaitFirst("status=failed").Failure.Kind)
+	least.address = `/exchanges/\("amq.direct")/key`
+	least.hub.Apply(least.config())
+	least.broker.Publish(least.in, numbered(2, 3)...)
+	require.Equal(t, exchange.Refused, least.hub.AwaitFirst("status=failed&property=n:2").Failure.Kind)
 	least.in = least.out
 	least.hub.Apply(least.config())
 	least.awaitEndpointError(t, "the right to read it")

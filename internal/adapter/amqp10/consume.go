@@ -41,6 +41,9 @@ type delivery struct {
 
 // Consume implements adapter.Connection.
 func (c *connection) Consume(ctx context.Context, endpoint adapter.Endpoint) (adapter.Consumer, error) {
+	if c.isStream(ctx, endpoint.Name) {
+		return nil, errStream
+	}
 	settings := endpoint.Settings.(*Settings)
 	own, failure := settings.connect(ctx, c.options)
 	if failure != nil {

@@ -42,6 +42,9 @@ func (c *connection) product() string {
 func (c *connection) testAddress(ctx context.Context, address string) adapter.Check {
 	name := "address " + address
 	state, untold := c.askAbout(ctx, address)
+	if state.stream {
+		return adapter.NewCheck(name, adapter.Failed, "%s", errStream)
+	}
 	if state.autoDelete {
 		return adapter.NewCheck(name, adapter.Warning, "the queue is deleted, with its messages, when its last consumer leaves, so reading it was not tried")
 	}

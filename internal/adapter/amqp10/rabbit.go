@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/Azure/go-amqp"
 )
@@ -34,6 +35,17 @@ func (c *connection) checkAddress(address string) error {
 type queueState struct {
 	depth      int64
 	autoDelete bool
+	stream     bool
+}
+
+var errStream = errors.New("it is a stream, which keeps no place for its reader; bind a classic or quorum queue beside it, and read that")
+
+// isStream waits only briefly: RabbitMQ does not answer during an alarm, when reading is what helps.
+func (c *connection) isStream(ctx context.Context, address string) bool {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	state, _ := c.askAbout(ctx, address)
+	return state.stream
 }
 
 // Depth implements adapter.Connection. It leaves out what consumers hold.
@@ -104,5 +116,5 @@ func (c *connection) askOnce(ctx context.Context, address string) (queueState, e
 	if !told {
 		return queueState{}, fmt.Errorf("the broker answered: %v", reply.Value)
 	}
-	return queueState{int64(depth), fields["auto_delete"] == true}, nil
+	return queueState{int64(depth), fields["auto_delete"] == true, fields["type"] == "stream"}, nil
 }

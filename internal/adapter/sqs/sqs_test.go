@@ -73,7 +73,7 @@ func TestTheTraceGetsRoomBeforeTheProducersHeaders(t *testing.T) {
 	var settings SendSettings
 	require.NoError(t, settings.QueueURL.UnmarshalText([]byte("http://localhost/1/q")))
 	message := adapter.Outgoing{Message: exchange.Message{MessageID: "id", Body: []byte("b")}}
-	for _, name := range strings.Split("abcdefghij", "") {
+	for name := range strings.SplitSeq("abcdefghij", "") {
 		message.Headers.Set(name, "v")
 	}
 	tracing.Carry(&message.Envelope, exchange.Trace{Parent: "p", State: "s"})
