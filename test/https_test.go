@@ -27,6 +27,10 @@ func TestHTTPSTakesUpARenewedCertificate(t *testing.T) {
 	hub.Args = []string{"--tls-cert", "server.pem", "--tls-key", "server.key"}
 	require.Contains(t, hub.Start().Log(), "  https://127.0.0.1:")
 	hub.CLI("node", "list", "--ca-file", "ca.pem")
+	for _, command := range []string{"ready", "status"} {
+		output, _ = hub.Run(command, "--url", strings.Replace(hub.URL, "https:", "http:", 1))
+		require.Contains(t, output, "start BITWEEN_URL with https://")
+	}
 	output, _ = hub.Run("node", "list")
 	require.Contains(t, output, "BITWEEN_CA_FILE")
 

@@ -34,6 +34,25 @@ func TestOverviewAndStatsCountTheTraffic(t *testing.T) {
 	require.Equal(t, []any{int64(3), int64(1), []string{"later", "out"}, "running"}, []any{o.Pending, o.NeedsAttention, o.Gateways[0].Subscriptions, o.Gateways[0].State})
 	require.Equal(t, []string{"paused", "ledger.example", r.out}, []string{o.Subscriptions[0].State, o.Subscriptions[0].Destination, o.Subscriptions[1].Destination})
 	require.Positive(t, o.Gateways[0].Rate)
+	require.Regexp(t, `(?s)Pending +3\nNeeds attention +1\n.*rabbitmq +connected.*\nlater +paused +0 +0 +3 +2\d{3}-`, r.hub.CLI("status"))
+}
+
+func TestAMistypedNameDoesNotPassForAMissingOrder(t *testing.T) {
+	t.Parallel()
+	hub := startHub(t, `
+informationTypes: [{name: order, promoted: {number: .id}}]
+subscriptions: [{name: erp, informationType: order, filter: "true", map: error}]`)
+	hub.Post("order", `{"id": "SO-1"}`)
+	hub.Post("order", `{"id": "SO-2"}`)
+	hub.AwaitCount("needsAttention=true", 2)
+	require.Contains(t, hub.CLI("exchange", "list", "-p", "orderId:SO-1"), `No promoted property is named "orderId". The hub has: number.`)
+	require.Contains(t, hub.CLI("exchange", "retry", "--subscription", "epr", "--yes"), `No subscription is named "epr". The hub has: erp.`)
+	require.Contains(t, hub.CLI("exchange", "count", "--type", "oder"), `No information type is named "oder".`)
+	missing := hub.CLI("exchange", "list", "-p", "number:SO-3", "--subscription", "erp", "--type", "order")
+	require.NotContains(t, missing, "is named")
+	require.Contains(t, missing, "bitween attention")
+	require.Contains(t, hub.CLI("attention", "--limit", "1"), "2 need attention in all.")
+	require.NotContains(t, hub.CLI("exchange", "dismiss", "--subscription", "erp", "--yes"), "\r", "a progress bar is for a terminal")
 }
 
 func TestOneBoxFindsByAnyValue(t *testing.T) {

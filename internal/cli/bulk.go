@@ -40,6 +40,9 @@ func (c *actionCommand) Run(t *terminal, line *kong.Context) error {
 	if err != nil {
 		return err
 	}
+	if job.Count == 0 && !c.JSON {
+		defer c.explainNoMatch(&c.client, t)
+	}
 	if (c.Yes || c.Trial > 0) && job.Count > 0 {
 		return c.runJob(t, job.ID, c.Trial)
 	}
@@ -73,7 +76,7 @@ func (c *client) runJob(t *terminal, id string, trial int) error {
 	}
 	job, err := fetch[api.Job](c, t, r)
 	progress := t.err
-	if trial > 0 || c.JSON {
+	if trial > 0 || c.JSON || !isTerminal(t.err) {
 		progress = io.Discard
 	}
 	bar := progressbar.NewOptions64(max(job.Count, 1), progressbar.OptionSetWriter(progress), progressbar.OptionShowCount(), progressbar.OptionClearOnFinish())
@@ -99,7 +102,9 @@ func (c *client) printJob(t *terminal, job api.Job) error {
 	}
 	t.printFields("Job", job.ID, "Action", job.Action, "Query", job.Query, "State", job.State, "Count", job.Count, "Done", job.Done, "Results", results)
 	if job.State == "waiting" {
-		fmt.Fprintf(t.out, "\nTry a few:  bitween job start %s --trial 5\nDo the rest:  bitween job start %[1]s\n", job.ID)
+		fmt.Fprintf(t.out, "\nTry a few:    bitween job start %s --trial 5\nDo the rest:  bitween job start %[1]s\n", job.ID)
+	} else if job.Results[exchange.Pending] > 0 {
+		fmt.Fprintf(t.out, "\nSome are still pending. See how they fare: bitween job show %s\n", job.ID)
 	}
 	return nil
 }

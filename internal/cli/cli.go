@@ -32,6 +32,7 @@ type commands struct {
 	Job       jobCommands      `cmd:"" group:"Find and mend messages" help:"Follow or cancel a bulk retry, replay or dismissal."`
 	Send      sendCommand      `cmd:"" group:"Find and mend messages" help:"Send files into the hub as new documents."`
 
+	Status       statusCommand        `cmd:"" group:"Watch and pause" help:"Show the state of every data source, gateway and subscription."`
 	Source       sourceCommands       `cmd:"" group:"Watch and pause" help:"Test, watch and pause a broker or database."`
 	Gateway      gatewayCommands      `cmd:"" group:"Watch and pause" help:"Pause and resume a way in."`
 	Subscription subscriptionCommands `cmd:"" group:"Watch and pause" help:"Watch and pause a way out, or have it poll now."`

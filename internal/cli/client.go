@@ -87,13 +87,21 @@ func (c *client) do(t *terminal, r request) ([]byte, error) {
 	if response.StatusCode == http.StatusUnauthorized {
 		return nil, errors.New("the token is missing or wrong, or has expired; set BITWEEN_TOKEN to an API token, the one that the first start showed, or the hub's BITWEEN_ADMIN_TOKEN")
 	}
+	return nil, refusal(response, body)
+}
+
+// refusal is the cause that a reply other than a success gives.
+func refusal(response *http.Response, body []byte) error {
+	if bytes.HasPrefix(body, []byte("Client sent an HTTP request to an HTTPS server")) { // net/http's own reply
+		return errors.New("the hub serves HTTPS; start BITWEEN_URL with https://")
+	}
 	var problem huma.ErrorModel
 	_ = json.Unmarshal(body, &problem) // a proxy's answer may be anything
 	var problems spec.Problems
 	for _, detail := range problem.Errors {
 		problems = append(problems, spec.Problem{Path: detail.Location, Message: detail.Message})
 	}
-	return nil, cmp.Or(problems.Err(), errors.New(cmp.Or(problem.Detail, response.Status)))
+	return cmp.Or(problems.Err(), errors.New(cmp.Or(problem.Detail, response.Status)))
 }
 
 // fetch decodes a reply.

@@ -87,7 +87,12 @@ type exchangeListCommand struct {
 func (c *exchangeListCommand) Run(t *terminal) error {
 	r := c.of("/exchanges")
 	maps.Copy(r.query, c.query())
-	return showList(&c.client, t, r, "No exchange matches.", exchangeHeading, exchangeRow)
+	return show(&c.client, t, r, func(list api.List[api.Exchange]) {
+		printList(t, list, "No exchange matches.", exchangeHeading, exchangeRow)
+		if len(list.Items) == 0 {
+			c.explainNoMatch(&c.client, t)
+		}
+	})
 }
 
 const exchangeHeading = "ID TIME STEP STATUS PROPERTIES DETAIL"
@@ -118,7 +123,12 @@ type exchangeCountCommand struct {
 func (c *exchangeCountCommand) Run(t *terminal) error {
 	r := get("/exchanges/count")
 	r.query = c.query()
-	return show(&c.client, t, r, func(count api.Count) { fmt.Fprintln(t.out, count.Count) })
+	return show(&c.client, t, r, func(count api.Count) {
+		fmt.Fprintln(t.out, count.Count)
+		if count.Count == 0 {
+			c.explainNoMatch(&c.client, t)
+		}
+	})
 }
 
 type exchangeShowCommand struct {

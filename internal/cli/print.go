@@ -5,11 +5,14 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"os"
 	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
 	"unicode"
+
+	"golang.org/x/term"
 )
 
 func (t *terminal) printJSON(value any) error {
@@ -83,6 +86,11 @@ func displayPairs[V any](values map[string]V) string {
 
 func (t *terminal) printIndented(text string) {
 	fmt.Fprintln(t.out, "  "+strings.ReplaceAll(printable(strings.TrimSpace(text), "\n\t"), "\n", "\n  "))
+}
+
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
 }
 
 // printable keeps a message's text from driving the terminal.

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"io"
 	"net/http"
 	"time"
 )
@@ -19,6 +20,10 @@ func (c *readyCommand) Run(t *terminal) error {
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
+		body, _ := io.ReadAll(response.Body) // without it, the status is the cause
+		if cause := refusal(response, body); cause.Error() != response.Status {
+			return fmt.Errorf("not ready: /readyz answered %s: %w", response.Status, cause)
+		}
 		return fmt.Errorf("not ready: /readyz answered %s", response.Status)
 	}
 	fmt.Fprintln(t.out, "Ready.")
