@@ -37,7 +37,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "A delivery of {{ $labels.subscription }} has been pending for {{ $value | humanizeDuration }}"
-          description: "bitween exchange list --subscription {{ $labels.subscription }} --status pending"
+          description: "bitween exchange list --subscription {{ $labels.subscription }} --status pending; with --waiting, those behind another of their order key"
       - alert: BitweenNeedsAttention
         expr: max by (job) (bitween_needs_attention) > 0
         for: 5m
