@@ -9,21 +9,21 @@ import (
 )
 
 // HeaderNames is the order in which headers get room where a protocol has
-// little: the attempt's trace, then the producer's by name.
+// little: the producer's by name, and then the attempt's trace, which must displace none of them.
 func (o *Outgoing) HeaderNames() []string {
 	names := slices.Sorted(maps.Keys(o.Headers))
 	if o.Trace.Parent == "" {
 		return names
 	}
-	var first, rest []string
+	var trace, rest []string
 	for _, name := range names {
 		if name == exchange.TraceParentHeader || name == exchange.TraceStateHeader {
-			first = append(first, name)
+			trace = append(trace, name)
 		} else {
 			rest = append(rest, name)
 		}
 	}
-	return append(first, rest...)
+	return append(rest, trace...)
 }
 
 // KindOfDenial judges a missing right to send to a queue, topic or exchange.

@@ -30,14 +30,14 @@ type lane struct {
 	behind        bool
 	claiming      bool
 	claimFailures int
-	lastWarning   time.Time
+	warnedAt      map[exchange.FailureKind]time.Time
 }
 
 // lane returns a subscription's lane, fitted to the configuration as it is now.
 func (p *Pipeline) lane(subscription string) *lane {
 	l := p.lanes[subscription]
 	if l == nil {
-		l = &lane{subscription: subscription, followers: map[*job]struct{}{}}
+		l = &lane{subscription: subscription, followers: map[*job]struct{}{}, warnedAt: map[exchange.FailureKind]time.Time{}}
 		p.lanes[subscription] = l
 	}
 	p.refit(l)
@@ -76,12 +76,12 @@ func (l *lane) enqueue(j *job) {
 // maySend is false during a hold, except for the probe.
 func (l *lane) maySend() bool { return l.active && (l.breaker.hold == nil || l.probing) }
 
-// warnOfFailure logs at most one a minute.
+// warnOfFailure logs at most one of each kind a minute.
 func (l *lane) warnOfFailure(outcome *exchange.Outcome) {
-	if time.Since(l.lastWarning) <= time.Minute {
+	if time.Since(l.warnedAt[outcome.Failure.Kind]) <= time.Minute {
 		return
 	}
-	l.lastWarning = time.Now()
+	l.warnedAt[outcome.Failure.Kind] = time.Now()
 	// The message stays out of the log: it may quote the document.
 	slog.Warn("a delivery failed", "subscription", l.subscription, "kind", outcome.Failure.Kind, "exchange", outcome.ID.String())
 }

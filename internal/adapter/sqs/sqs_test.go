@@ -69,11 +69,11 @@ func TestPassedOnHeadersFitOrAreNamed(t *testing.T) {
 	})
 }
 
-func TestTheTraceGetsRoomBeforeTheProducersHeaders(t *testing.T) {
+func TestTheTraceDisplacesNoneOfTheProducersHeaders(t *testing.T) {
 	var settings SendSettings
 	require.NoError(t, settings.QueueURL.UnmarshalText([]byte("http://localhost/1/q")))
 	message := adapter.Outgoing{Message: exchange.Message{MessageID: "id", Body: []byte("b")}}
-	for name := range strings.SplitSeq("abcdefghij", "") {
+	for name := range strings.SplitSeq("abcdwxyz", "") {
 		message.Headers.Set(name, "v")
 	}
 	tracing.Carry(&message.Envelope, exchange.Trace{Parent: "p", State: "s"})
@@ -81,8 +81,8 @@ func TestTheTraceGetsRoomBeforeTheProducersHeaders(t *testing.T) {
 	e, err := settings.newEntry(&message, &result)
 	require.NoError(t, err)
 	require.Len(t, e.MessageAttributes, maxAttributes)
-	require.Subset(t, slices.Collect(maps.Keys(e.MessageAttributes)), []string{"traceparent", "tracestate"})
-	require.Contains(t, result.Notes[0], "h, i, j")
+	require.Subset(t, slices.Collect(maps.Keys(e.MessageAttributes)), []string{"a", "z", "traceparent"})
+	require.Contains(t, result.Notes[0], "tracestate")
 }
 
 func TestANumberBeyondSQSGoesAsText(t *testing.T) {
