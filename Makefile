@@ -1,7 +1,12 @@
 .PHONY: build release demo test lint bench soak console test-console time-pages
 
+# The race detector needs a C compiler; without one the tests run without it, except in CI.
+RACE := $(if $(CI)$(filter 1,$(shell go env CGO_ENABLED)),-race)
+# All else is compiled one way, so that it shares the build cache.
+export CGO_ENABLED = 0
+
 build:
-	CGO_ENABLED=0 go build -o bin/bitween ./cmd/bitween
+	go build -o bin/bitween ./cmd/bitween
 
 VERSION ?= $(shell git describe --tags --always --dirty)
 
@@ -12,21 +17,18 @@ release: console/node_modules
 demo:
 	@go run ./examples/demo
 
-# The race detector needs a C compiler; without one the tests run without it, except in CI.
-RACE := $(if $(CI)$(filter 1,$(shell go env CGO_ENABLED)),-race)
-
 # The tests of the built binary mostly wait, so more of them run at once than there are cores.
-GO_TEST = RAPID_SEED=$${RAPID_SEED:-1} go run ./test/servers/with go test $(RACE) -count=1 -parallel 12 -timeout 9m
+GO_TEST = RAPID_SEED=$${RAPID_SEED:-1} go run ./test/servers/with env $(if $(RACE),CGO_ENABLED=1) go test $(RACE) -count=1 -parallel 12 -timeout 9m
 
 # These fill memory on one goroutine, which the race detector only makes ten times slower.
 HUGE = RunawayExpressionsEnd|LargeJobsFit|BodiesPastTheLimits
-# These start a broker of their own and ask nothing of the store, so one run is enough.
-BROKER_ONLY = RabbitMQAccess|RabbitMQTestAndDiscover
+# These are about an adapter and ask nothing of the store that others do not, so one run is enough.
+ADAPTER_ONLY = RabbitMQAccess|TestAndDiscover|MemoryAlarm|TestMQTT|TestAMQP10|TestHTTP|SQS|SNS|DeadLetterQueue
 
 test: lint test-console
-	CGO_ENABLED=0 go test -count=1 -run '$(HUGE)' ./internal/expr ./internal/format
+	go test -count=1 -run '$(HUGE)' ./internal/expr ./internal/format
 	$(GO_TEST) -skip '$(HUGE)' ./...
-	BITWEEN_TEST_STORE=postgres $(GO_TEST) -skip '$(BROKER_ONLY)' ./internal/store ./test
+	BITWEEN_TEST_STORE=postgres $(GO_TEST) -skip '$(ADAPTER_ONLY)' ./internal/store ./internal/pipeline ./test
 
 # The linter's cache holds paths, so one that is shared with another checkout reports that one's files.
 lint: console/node_modules

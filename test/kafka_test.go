@@ -189,7 +189,10 @@ func TestKafkaThatIsLostShowsAndResumes(t *testing.T) {
 	k.feed(3, bodies(3)...)
 	hub.AwaitCount("status=succeeded", 3)
 	k.Close()
-	require.Contains(t, hub.AwaitState("stream", supervisor.Disconnected).LastError.Message, "no broker answers")
+	// The first error may be that of a connection that was made as the cluster closed.
+	rig.Await(t, "the cause in the status", true, func() bool {
+		return strings.Contains(hub.AwaitState("stream", supervisor.Disconnected).LastError.Message, "no broker answers")
+	})
 
 	back, err := servers.StartKafkaAt(int(netip.MustParseAddrPort(k.Address).Port()), disk)
 	require.NoError(t, err)
