@@ -13,7 +13,12 @@ import (
 // Accept stores each arrival's key, document and work owed, all in one
 // transaction, and sets the Verdict of each.
 func (s *Store) Accept(ctx context.Context, arrivals []*exchange.Arrival) error {
+	messages := make(map[*exchange.Document][]any, len(arrivals))
+	for _, a := range arrivals {
+		messages[a.Document] = messageValues(a.Document)
+	}
 	return s.add(ctx, func(w writer, added *additions) error {
+		added.messages = messages
 		open, err := s.settleEarly(w, arrivals)
 		if err != nil {
 			return err

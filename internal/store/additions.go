@@ -14,6 +14,8 @@ type additions struct {
 	documents, deliveries, inputs, parked, attention []any
 	work                                             []*exchange.Work
 	exchanges                                        []int64
+	// messages were encoded before the transaction, so as not to keep others from the writer.
+	messages map[*exchange.Document][]any
 }
 
 var (
@@ -45,9 +47,16 @@ func (a *additions) addJudged(arrivals []*exchange.Arrival) {
 	}
 }
 
+func (a *additions) message(document *exchange.Document) []any {
+	if ready := a.messages[document]; ready != nil {
+		return ready
+	}
+	return messageValues(document)
+}
+
 func (a *additions) addArrival(arrival *exchange.Arrival) {
 	id := arrival.Document.ID.Number
-	a.documents = appendDocument(a.documents, arrival.Document)
+	a.documents = appendDocument(a.documents, arrival.Document, a.message(arrival.Document))
 	a.exchanges = append(a.exchanges, id)
 	if arrival.NeedsAttention {
 		a.attention = append(a.attention, id, id, nil)
@@ -58,7 +67,7 @@ func (a *additions) addArrival(arrival *exchange.Arrival) {
 }
 
 func (a *additions) addParked(document *exchange.Document, why exchange.Parking) {
-	a.parked = appendParked(a.parked, document, why)
+	a.parked = appendParked(a.parked, document, why, a.message(document))
 	a.attention = append(a.attention, document.ID.Number, nil, nil)
 }
 

@@ -15,10 +15,10 @@ import (
 
 const messageColumns = "gateway, data_source, endpoint, message_id, correlation_id, envelope, size"
 
-// appendMessage also fills the body, which follows messageColumns in a table.
-func appendMessage(values []any, d *exchange.Document) []any {
-	return append(values, text(d.Gateway), text(d.DataSource), text(d.Endpoint), text(d.MessageID), text(d.CorrelationID),
-		asJSON(&storedEnvelope{&d.Envelope, exactly(d.MessageID), exactly(d.CorrelationID)}, true), int64(len(d.Body)), packed(d.Body))
+// messageValues also has the body, which follows messageColumns in a table.
+func messageValues(d *exchange.Document) []any {
+	return []any{text(d.Gateway), text(d.DataSource), text(d.Endpoint), text(d.MessageID), text(d.CorrelationID),
+		asJSON(&storedEnvelope{&d.Envelope, exactly(d.MessageID), exactly(d.CorrelationID)}, true), int64(len(d.Body)), packed(d.Body)}
 }
 
 func messageTargets(entry *exchange.Entry, m *exchange.Message, size *int64) []any {
@@ -54,10 +54,10 @@ const documentColumns = "id, information_type, status, properties, error, notes,
 
 var documentsTable = newTable("documents", documentColumns+", body")
 
-func appendDocument(values []any, d *exchange.Document) []any {
+func appendDocument(values []any, d *exchange.Document, message []any) []any {
 	values = append(values, d.ID.Number, d.InformationType, string(d.Status), text(encodeProperties(d.Properties)), text(d.Error), asJSON(d.Notes, len(d.Notes) > 0),
 		text(d.Partner), number(d.Journey.Number), number(d.Parent.Number), number(d.RetryOf.Number), number(int64(d.Depth)))
-	return appendMessage(values, d)
+	return append(values, message...)
 }
 
 func (s *Store) documentTargets(d *exchange.Document, size *int64) []any {
@@ -83,8 +83,8 @@ const parkedColumns = "id, reason, detail, original, " + messageColumns
 
 var parkedTable = newTable("parked", parkedColumns+", body")
 
-func appendParked(values []any, d *exchange.Document, why exchange.Parking) []any {
-	return appendMessage(append(values, d.ID.Number, string(why.Reason), text(why.Detail), number(why.Original.Number)), d)
+func appendParked(values []any, d *exchange.Document, why exchange.Parking, message []any) []any {
+	return append(append(values, d.ID.Number, string(why.Reason), text(why.Detail), number(why.Original.Number)), message...)
 }
 
 func (s *Store) parkedTargets(p *exchange.Parked) []any {
