@@ -40,7 +40,7 @@ const (
 	stopTime = 28 * time.Second
 )
 
-// tuneCollector lets garbage reach about 50 MiB plus 40% of what is in use. Go's
+// tuneCollector lets garbage reach about 40 MiB plus 40% of what is in use. Go's
 // default would collect all the time while little is in use, and double the
 // memory when large bodies are. The ballast is never touched, so it takes no real memory.
 func tuneCollector() (ballast [][]byte) {
@@ -49,7 +49,7 @@ func tuneCollector() (ballast [][]byte) {
 	}
 	debug.SetGCPercent(40)
 	// In pieces, because Go clears the whole of an allocation that overlaps any used memory.
-	for range 128 {
+	for range 96 {
 		ballast = append(ballast, make([]byte, 1<<20))
 	}
 	return ballast
