@@ -18,17 +18,16 @@ demo:
 	@go run ./examples/demo
 
 # The tests of the built binary mostly wait, so more of them run at once than there are cores.
-GO_TEST = RAPID_SEED=$${RAPID_SEED:-1} go run ./test/servers/with env $(if $(RACE),CGO_ENABLED=1) go test $(RACE) -count=1 -p 3 -parallel 12 -timeout 9m
+GO_TEST = RAPID_SEED=$${RAPID_SEED:-1} go run ./test/servers/with env $(if $(RACE),CGO_ENABLED=1) go test $(RACE) -count=1 -parallel 12 -timeout 9m
 
 # These fill memory on one goroutine, which the race detector only makes ten times slower.
 HUGE = RunawayExpressionsEnd|LargeJobsFit|BodiesPastTheLimits
 # These are about an adapter and ask nothing of the store that others do not, so one run is enough.
 ADAPTER_ONLY = RabbitMQAccess|TestAndDiscover|MemoryAlarm|TestMQTT|TestAMQP10|TestHTTP|SQS|SNS|DeadLetterQueue
 
-# The longest packages come first, so that the others run while they wait.
 test: lint test-console
 	go test -count=1 -run '$(HUGE)' ./internal/expr ./internal/format
-	$(GO_TEST) -skip '$(HUGE)' ./test/soak ./test ./...
+	$(GO_TEST) -skip '$(HUGE)' ./...
 	BITWEEN_TEST_STORE=postgres $(GO_TEST) -skip '$(ADAPTER_ONLY)' ./internal/store ./internal/pipeline ./test
 
 # The linter's cache holds paths, so one that is shared with another checkout reports that one's files.
