@@ -84,7 +84,7 @@ func TestFIFOGroupsGiveTheOrderUnlessItIsTurnedOff(t *testing.T) {
 	a := newAWS(t)
 	in, out := a.Queue("in.fifo", nil), a.Queue("out.fifo", nil)
 	a.Send(in, bodies(25)...)
-	hub := startHub(t, a.reading(in, "")+fmt.Sprintf(`
+	hub := startHub(t, a.reading(in, oneReceiver)+fmt.Sprintf(`
 subscriptions:
   - {name: by-source, informationType: order, filter: "true", paused: true}
   - {name: unordered, informationType: order, filter: "true", paused: true, orderBy: none}

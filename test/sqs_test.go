@@ -104,12 +104,15 @@ subscriptions:
 	require.Positive(t, a.proxy.Calls(""), "the role was assumed, through STS's other protocol")
 }
 
+// SQS hands a FIFO group to one receive at a time. moto has no lock around that, and can split it between two that run at once.
+const oneReceiver = "settings: {receivers: 1}"
+
 func TestFIFO(t *testing.T) {
 	t.Parallel()
 	a := newAWS(t)
 	in, out := a.Queue("in.fifo", nil), a.Queue("out.fifo", nil)
 	a.Send(in, bodies(35)...)
-	hub := startHub(t, a.reading(in, ""))
+	hub := startHub(t, a.reading(in, oneReceiver))
 	hub.AwaitCount("kind=document", 35)
 	for i, document := range slices.Backward(hub.Exchanges("")) {
 		require.Equal(t, fmt.Sprint(34-i), document.Properties["n"], "a group is stored in order")
