@@ -23,7 +23,7 @@ GO_TEST = RAPID_SEED=$${RAPID_SEED:-1} go run ./test/servers/with env $(if $(RAC
 # These fill memory on one goroutine, which the race detector only makes ten times slower.
 HUGE = RunawayExpressionsEnd|LargeJobsFit|BodiesPastTheLimits
 # These are about an adapter and ask nothing of the store that others do not, so one run is enough.
-ADAPTER_ONLY = RabbitMQAccess|TestAndDiscover|MemoryAlarm|TestMQTT|TestAMQP10|TestHTTP|SQS|SNS|DeadLetterQueue
+ADAPTER_ONLY = RabbitMQAccess|TestAndDiscover|MemoryAlarm|TestMQTT|TestAMQP10|TestHTTP|SQS|SNS|DeadLetterQueue|BrokerRestart|Kafka(Logins|Records|Gateways|ThatIsLost)
 
 test: lint test-console
 	go test -count=1 -run '$(HUGE)' ./internal/expr ./internal/format
