@@ -33,6 +33,9 @@ var (
 func (a arithmetic) apply(left, right any) any {
 	isScalar := func(value any) bool { return isText(value) || isNumber(value) && !isNonFinite(value) }
 	if !isScalar(left) || !isScalar(right) {
+		if err := checkElements(left, right); err != nil {
+			return err
+		}
 		return a.plain(left, right)
 	}
 	x, y, err := toDecimals(left, right)
@@ -111,9 +114,9 @@ func times(run *allowance, left, right any) any {
 		return x * y
 	}
 	for _, pair := range [][2]any{{left, right}, {right, left}} {
-		if text, ok := pair[0].(string); ok && isNumber(pair[1]) && isRepeatable(text) {
+		if text, ok := pair[0].(string); ok && isNumber(pair[1]) && isRepeatable(text) && !hasFraction(pair[1]) {
 			count, _ := gojq.ToInt(pair[1])
-			if count > MaxOutput/len(text) {
+			if count > maxOutput/len(text) {
 				return errTooLarge
 			}
 			if err := run.reserve(max(count, 0) * len(text)); err != nil {
@@ -136,17 +139,13 @@ func isRepeatable(text string) bool {
 }
 
 func dividedBy(run *allowance, left, right any) any {
-	if x, y, ok := texts(left, right); ok && (!resemblesNumber(x) || !resemblesNumber(y)) {
+	if x, y, ok := texts(left, right); ok && !resemblesNumber(y) && (y != "" || !resemblesNumber(x)) {
 		if err := splitting(run, left, []any{right}); err != nil {
 			return err
 		}
 		return division.plain(left, right)
 	}
 	return division.apply(left, right)
-}
-
-func resemblesNumber(text string) bool {
-	return isNumeric(text) || isWrittenAsNumber(strings.TrimSpace(text))
 }
 
 func modulus(_ *allowance, left, right any) any {
@@ -177,41 +176,4 @@ func remainder(result, x, y *apd.Decimal) (apd.Condition, error) {
 		return 0, errZeroDivisor
 	}
 	return roomy.Rem(result, &wholeX, &wholeY)
-}
-
-// needsExactSum says whether `add` is a sum of numbers. Text, lists and objects
-// are left to jq's, which joins them in one pass.
-func needsExactSum(input any, _ []any) any {
-	items, _ := input.([]any)
-	amounts, others := 0, 0
-	for _, item := range items {
-		text, isText := item.(string)
-		switch {
-		case isNumber(item):
-			return true
-		case item == nil, isText && text == "":
-		case others == 0 && isText && resemblesNumber(text):
-			amounts++
-		default:
-			others++
-		}
-	}
-	if amounts > 1 && others == 0 {
-		return fmt.Errorf(`add would join %s as text; write map(tonumber) | add for the sum, or join("") for the text`, gojq.Preview(input))
-	}
-	return false
-}
-
-func sum(input any, args []any) any {
-	var total any = 0
-	for _, item := range input.([]any) {
-		if item == nil {
-			continue
-		}
-		total = plus(args[0].(*allowance), total, item)
-		if _, failed := total.(error); failed {
-			break
-		}
-	}
-	return total
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cockroachdb/apd/v3"
 	"github.com/itchyny/gojq"
 )
 
@@ -48,8 +47,16 @@ func equal(left, right any) bool {
 		r, ok := right.([]any)
 		return ok && slices.EqualFunc(l, r, equal)
 	case map[string]any:
-		r, ok := right.(map[string]any)
-		return ok && maps.EqualFunc(l, r, equal)
+		if r, ok := right.(map[string]any); ok {
+			return maps.EqualFunc(l, r, equal)
+		}
+		// Partners add attributes unasked, and a route must not stop matching for that.
+		text, isElement := elementText(left)
+		return isElement && equal(text, right)
+	}
+	if isContainer(right) {
+		text, isElement := elementText(right)
+		return isElement && equal(left, text)
 	}
 	if !isNumeric(left) || !isNumeric(right) {
 		return left == right
@@ -92,6 +99,8 @@ func ordering(holds func(order int) bool) func(left, right any) any {
 				if order, err := compareNumbers(left, right); err == nil && holds(order) != asText {
 					return ambiguousOrder(left, right, "write (.a | tonumber) < .b for numbers, or [.a] < [.b] for text")
 				}
+			} else if resemblesNumber(x) && resemblesNumber(y) {
+				return misleadingOrder(left, right, "[.a] < [.b]")
 			}
 			return asText
 		}
@@ -101,6 +110,9 @@ func ordering(holds func(order int) bool) func(left, right any) any {
 				return fmt.Errorf("cannot compare %s with %s: %w", gojq.Preview(left), gojq.Preview(right), err)
 			}
 			return holds(order)
+		}
+		if err := checkElements(left, right); err != nil {
+			return err
 		}
 		if gojq.TypeOf(left) != gojq.TypeOf(right) {
 			return fmt.Errorf("cannot compare %s with %s", gojq.Preview(left), gojq.Preview(right))
@@ -113,61 +125,7 @@ func ambiguousOrder(left, right any, advice string) error {
 	return fmt.Errorf("%s and %s have one order as numbers and another as text; %s", gojq.Preview(left), gojq.Preview(right), advice)
 }
 
-// rankNumbers prepares the keys of a sort: one fresh list for each item. In a
-// column of numeric keys it puts each one's exact rank in its place.
-func rankNumbers(input any, _ []any) any {
-	rows := input.([]any)
-	for column := 0; ; column++ {
-		keys, exists := numericColumn(rows, column)
-		if !exists {
-			return rows
-		}
-		if err := rank(keys); err != nil {
-			return err
-		}
-	}
-}
-
-type sortKey struct {
-	cell   *any
-	number *apd.Decimal
-}
-
-// numericColumn gives no keys if one is neither numeric nor null.
-func numericColumn(rows []any, column int) (keys []sortKey, exists bool) {
-	for _, row := range rows {
-		cells := row.([]any)
-		if column >= len(cells) {
-			return nil, false
-		}
-		if cells[column] == nil {
-			continue
-		}
-		if !isNumeric(cells[column]) {
-			return nil, true
-		}
-		number, err := toDecimal(cells[column])
-		if err != nil {
-			return nil, true
-		}
-		keys = append(keys, sortKey{&cells[column], number})
-	}
-	return keys, len(rows) > 0
-}
-
-func rank(keys []sortKey) error {
-	slices.SortFunc(keys, func(a, b sortKey) int { return a.number.Cmp(b.number) })
-	allText := !slices.ContainsFunc(keys, func(key sortKey) bool { return isNumber(*key.cell) })
-	place := 0
-	for i, key := range keys {
-		rises := i+1 < len(keys) && key.number.Cmp(keys[i+1].number) < 0
-		if rises && allText && gojq.Compare(*key.cell, *keys[i+1].cell) > 0 {
-			return ambiguousOrder(*key.cell, *keys[i+1].cell, "write sort_by(.a | tonumber) for numbers, or sort_by([.a]) for text; likewise min_by and max_by")
-		}
-		*key.cell = place
-		if rises {
-			place++
-		}
-	}
-	return nil
+// misleadingOrder is for the likes of "9,50" and "10,00", or "31.01.2026" and "01.02.2026".
+func misleadingOrder(left, right any, asText string) error {
+	return fmt.Errorf("%s and %s look like amounts or dates, but would be ordered as text; convert them with tonumber or parsedate, or write %s for text", gojq.Preview(left), gojq.Preview(right), asText)
 }

@@ -26,7 +26,7 @@ var (
 func dateFunction(name string, convert func(input any, format string, zone *time.Location) (string, error)) function {
 	return func(input any, args []any) any {
 		format, zoneName, ok := texts(args[0], args[1])
-		if !ok {
+		if !ok || !strings.Contains(format, "%") {
 			return fmt.Errorf(`%s takes a format and a zone, as in %[1]s("%%d.%%m.%%Y"; "Europe/Berlin")`, name)
 		}
 		zone, err := findZone(zoneName)
@@ -62,6 +62,9 @@ func parseDate(input any, format string, zone *time.Location) (string, error) {
 	}
 	text := strings.TrimSpace(fmt.Sprint(input))
 	directives := directivePattern.ReplaceAllString(format, "$1")
+	if strings.Contains(directives, "M") && !strings.ContainsAny(directives, "HIkl") {
+		return "", errors.New("the format has minutes but no hour; the month is %m")
+	}
 	if i := strings.IndexAny(directives, "Z+UWVGg"); i >= 0 {
 		return "", fmt.Errorf("%%%c cannot be parsed: zone abbreviations and week numbers differ between countries", directives[i])
 	}
@@ -72,7 +75,7 @@ func parseDate(input any, format string, zone *time.Location) (string, error) {
 	if !strings.Contains(directives, "s") && !isOnCalendar(t, text, format, strings.Contains(directives, "j")) {
 		return "", fmt.Errorf("there is no date %s in the format %q", gojq.Preview(text), format)
 	}
-	if !strings.ContainsAny(directives, "sz") {
+	if !strings.ContainsAny(directives, "sz") && !strings.HasSuffix(format, "Z") {
 		var exists bool
 		if t, exists = firstInstantOf(t, zone); !exists {
 			return "", fmt.Errorf("%s does not exist in %s: the clocks skipped it", gojq.Preview(text), zone)
@@ -141,6 +144,17 @@ func fromUnixSeconds(input any) (time.Time, error) {
 	fraction.Exponent += 9
 	nanoseconds, err := fraction.Float64()
 	return time.Unix(seconds, int64(nanoseconds)), err
+}
+
+// unixSeconds stands behind fromdate, where gojq refuses a fraction of a second and rolls 31 February into March.
+func unixSeconds(input any, _ []any) any {
+	text, _ := input.(string)
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700"} {
+		if t, err := time.Parse(layout, text); err == nil {
+			return addition.apply(int(t.Unix()), fromDecimal(apd.New(int64(t.Nanosecond()), -9)))
+		}
+	}
+	return fmt.Errorf(`fromdate: %s is not a valid time like "2026-03-01T09:30:00Z"; use parsedate first`, gojq.Preview(input))
 }
 
 // parseInUTC stands behind strptime, where gojq looks up %Z in the machine's zone.

@@ -19,11 +19,21 @@ const maxDigits = 1000
 
 var errTooManyDigits = fmt.Errorf("a number has more than %d digits before or after its point; if they pile up in a loop, use round(places) in it", maxDigits)
 
-var separatedDigits = regexp.MustCompile(`^[+-]?\d+([.,]\d+)*$`)
+var separatedDigits = regexp.MustCompile(`^ *[+-]?\d+([.,]\d+|['’ \x{A0}\x{202F}]\d{3})*$`)
 
 // isWrittenAsNumber is true of what a person would read as a number, in any country.
 func isWrittenAsNumber(text string) bool {
 	return len(text) < maxDigits && separatedDigits.MatchString(text)
+}
+
+// resemblesNumber also allows padding, and the minus that SAP writes last.
+func resemblesNumber(text string) bool {
+	return isNumeric(text) || isWrittenAsNumber(strings.TrimSuffix(strings.TrimSpace(text), "-"))
+}
+
+func isBlank(value any) bool {
+	text, ok := value.(string)
+	return ok && strings.TrimSpace(text) == ""
 }
 
 func isContainer(value any) bool {
@@ -62,8 +72,8 @@ func isNumeral(text string) bool {
 		}
 		text = text[:i]
 	}
-	units, fraction, hasPoint := strings.Cut(unsigned(text), ".")
-	if hasPoint {
+	units, fraction, _ := strings.Cut(unsigned(text), ".")
+	if fraction != "" {
 		return isDigits(fraction) && (units == "" || isDigits(units))
 	}
 	return isDigits(units)
@@ -130,6 +140,16 @@ func toDecimal(value any) (*apd.Decimal, error) {
 	return d, nil
 }
 
+func hasFraction(value any) bool {
+	number, err := toDecimal(value)
+	if err != nil {
+		return false
+	}
+	var fraction apd.Decimal
+	number.Modf(nil, &fraction)
+	return !fraction.IsZero()
+}
+
 func toDecimals(left, right any) (x, y *apd.Decimal, err error) {
 	if x, err = toDecimal(left); err == nil {
 		y, err = toDecimal(right)
@@ -159,12 +179,16 @@ func fromDecimal(d *apd.Decimal) any {
 }
 
 func notANumber(value any) error {
-	text, isText := value.(string)
+	text, _ := value.(string)
 	text = strings.TrimSpace(text)
 	switch {
-	case isText && text == "":
+	case isElement(value):
+		return errElement(value)
+	case isBlank(value):
 		return fmt.Errorf(`%s is not a number; give an empty field a value first, as in (if . == "" then 0 end)`, gojq.Preview(value))
-	case isText && isWrittenAsNumber(text):
+	case strings.HasSuffix(text, "-") && resemblesNumber(text):
+		return fmt.Errorf(`%s is not a number, whose sign comes first; move it with sub("(?<n>[0-9.,]+)-"; "-\(.n)")`, gojq.Preview(value))
+	case isWrittenAsNumber(text):
 		return fmt.Errorf(`%s is not a number, which has a decimal point and no other separator; convert 1.234,50 with gsub("[.]"; "") | sub(","; ".") | tonumber, and 1,234.50 with gsub(","; "") | tonumber`, gojq.Preview(value))
 	case isNonFinite(value):
 		return fmt.Errorf("%v is not a finite number", value)

@@ -51,9 +51,12 @@ func Compile(source string) (*Expr, error) {
 			e.uses = append(e.uses, v)
 		}
 	}
+	if strings.Contains(source, ".#text") {
+		return nil, errors.New(`.#text reads as . and a comment; write ."#text"`)
+	}
 	query, err := gojq.Parse(source)
 	if syntax, ok := errors.AsType[*gojq.ParseError](err); ok {
-		return nil, fmt.Errorf("not a jq expression: %w at character %d", err, syntax.Offset)
+		return nil, fmt.Errorf("not a jq expression: %w at character %d%s", err, syntax.Offset, quotingHint(source))
 	} else if err != nil {
 		return nil, err
 	}
@@ -71,7 +74,7 @@ func (e *Expr) compile(query *gojq.Query) error {
 	}
 	code, err := gojq.Compile(query, append(rewrite(query), gojq.WithVariables(names))...)
 	if err != nil {
-		return withHint(err)
+		return withHint(err, e.source)
 	}
 	e.program.code.Store(code)
 	return nil
@@ -82,17 +85,6 @@ func (e *Expr) renewAfter(run *allowance) {
 	if e.program.renews && (e.program.runs.Add(1)%runsPerRenewal == 0 || run.isWatched()) {
 		_ = e.compile(mustParse(e.source)) // it has compiled before
 	}
-}
-
-func withHint(err error) error {
-	if name, ok := strings.CutPrefix(err.Error(), "function not defined: "); ok && strings.HasSuffix(name, "/0") {
-		name = strings.TrimSuffix(name, "/0")
-		return fmt.Errorf("%s is not a jq function; write .%s for a field or %q for text", name, name, name)
-	}
-	if strings.HasPrefix(err.Error(), "variable not defined") {
-		return fmt.Errorf("%w; the variables are $headers, $exchange and $partner", err)
-	}
-	return err
 }
 
 // UnmarshalText compiles an expression in a configuration.

@@ -35,6 +35,15 @@ func TestTheMachineIsOutOfReach(t *testing.T) {
 	}
 }
 
+func TestANameThatNeedsQuotesIsShownWithThem(t *testing.T) {
+	for source, want := range map[string]string{
+		`.a.@id`: `."@id"`, `.a | .#text`: `."#text"`, `.a.tax:id`: `."tax:id"`, `.a.net-unit-price`: `."net-unit-price"`,
+	} {
+		_, err := Compile(source)
+		require.ErrorContains(t, err, want)
+	}
+}
+
 func TestConditionNeedsOneBoolean(t *testing.T) {
 	for _, source := range []string{`.missing`, `1`, `empty`, `true, true`} {
 		e, err := Compile(source)

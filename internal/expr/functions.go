@@ -45,6 +45,7 @@ var functions = map[signature]function{
 	{"_needs_exact_sum", 0}: needsExactSum,
 	{"_sum", 1}:             sum,
 	{"_rank_numbers", 0}:    rankNumbers,
+	{"_unix_seconds", 0}:    unixSeconds,
 	{"_parse_in_utc", 1}:    parseInUTC,
 
 	{"_check_path", 1}:   checkPath,

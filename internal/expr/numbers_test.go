@@ -122,6 +122,39 @@ func TestSortingIsExactAndStable(t *testing.T) {
 	})
 }
 
+func TestAmountsAreNotSilentlyTakenForTextOrObjects(t *testing.T) {
+	const elements = `{"#text": "5", "@c": "EUR"} as $five | {"#text": "10", "@c": "EUR"} as $ten | `
+	for source, want := range map[string]string{
+		`[$five == 5.0, "5" == $five, $five != "10", $five == $ten, $five == null, $five == ["5"]]`: `[true,true,true,false,false,false]`,
+		`[$five + {"@c": "GBP"}, $five + {"#text": "6"}, $five + null] | map(."#text")`:             `["5","6","5"]`,
+		`$five + $ten`:                                   `error: ."#text"`,
+		`2 * $five`:                                      `error: ."#text"`,
+		`$five > $ten`:                                   `error: ."#text"`,
+		`[$five, $ten] | add`:                            `error: ."#text"`,
+		`[$five, $ten] | max`:                            `error: ."#text"`,
+		`$five | tonumber`:                               `error: ."#text"`,
+		`["9.50", 10, "", null] | sort`:                  `[null,"","9.50",10]`,
+		`["9.50", "10.00", ""] | max`:                    `error: another as text`,
+		`["9,50", "10,00"] | max`:                        `error: ordered as text`,
+		`["9,50", 100] | max`:                            `error: ordered as text`,
+		`["9,50", "10,00"] | sort_by([.])`:               `["10,00","9,50"]`,
+		`"31.01.2026" < "01.02.2026"`:                    `error: ordered as text`,
+		`"2026-01-31" < "2026-02-01"`:                    `true`,
+		`"1 234,50" + " 5,00"`:                           `error: would join`,
+		`["1'234.50", "5.00-"] | add`:                    `error: would join`,
+		`"1.5" + "-" + "2"`:                              `"1.5-2"`,
+		`"5.00-" * 2`:                                    `error: sign comes first`,
+		`"5.00-" | sub("(?<n>[0-9.,]+)-"; "-\(.n)") * 2`: `-10`,
+		`"N/A" * 1.19`:                                   `error: not a number`,
+		`"" / "2"`:                                       `error: empty field`,
+		`"10" / ""`:                                      `error: empty field`,
+		`"12 EUR" / "2"`:                                 `error: not a number`,
+		`"5." * 2`:                                       `10`,
+	} {
+		expect(t, elements+source, want)
+	}
+}
+
 func TestNumberEdges(t *testing.T) {
 	for source, want := range map[string]string{
 		`[.5, 1., 1.e2, 1e3, 0.0000001, -0.0, 19.90, -1.50]`:      `[0.5,1,100,1000,0.0000001,0.0,19.90,-1.50]`,

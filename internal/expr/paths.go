@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	"github.com/itchyny/gojq"
+
+	"bitween/internal/format"
 )
 
 const maxPadding = 1 << 20
@@ -40,25 +42,7 @@ func privateCopy(input any, args []any) any {
 	if err := copies(2)(args[0].(*allowance), input, nil); err != nil {
 		return err
 	}
-	return clone(input)
-}
-
-func clone(value any) any {
-	switch v := value.(type) {
-	case []any:
-		list := make([]any, len(v))
-		for i, item := range v {
-			list[i] = clone(item)
-		}
-		return list
-	case map[string]any:
-		object := make(map[string]any, len(v))
-		for name, item := range v {
-			object[name] = clone(item)
-		}
-		return object
-	}
-	return value
+	return format.Clone(input)
 }
 
 // checkIndex passes on the computed index of `.[index]`. What it indexes is not

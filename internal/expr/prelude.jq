@@ -51,6 +51,8 @@ def _plain_index(rows; key): INDEX(rows; key);
 def INDEX(rows; key): _plain_index(rows; key | tostring);
 def INDEX(key): INDEX(.[]; key);
 
+def fromdate: _unix_seconds;
+def fromdateiso8601: _unix_seconds;
 def localtime: gmtime;
 def strflocaltime($format): strftime($format);
 def strptime($format): _parse_in_utc($format) as [$seconds, $fraction] | $seconds | gmtime | .[5] += $fraction;

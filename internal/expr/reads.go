@@ -78,16 +78,6 @@ func termReads(t *gojq.Term, used *format.Fields) *format.Fields {
 	}
 }
 
-// isFixedIndex is false for ["\(.key)"], whose key is read from the term's input.
-func isFixedIndex(index *gojq.Query) bool {
-	t := index.Term
-	if t != nil && t.Type == gojq.TermTypeUnary {
-		t = t.Unary.Term
-	}
-	_, ok := constantOf(t)
-	return ok
-}
-
 func objectReads(object *gojq.Object) *format.Fields {
 	all := nothing
 	for _, entry := range object.KeyVals {

@@ -36,7 +36,7 @@ func rewrite(query *gojq.Query) []gojq.CompilerOption {
 		case *gojq.Term:
 			rewriteTerm(node)
 		case *gojq.Index:
-			if node.Start != nil && !node.IsSlice && !isConstant(node.Start) {
+			if node.Start != nil && !node.IsSlice && !isFixedIndex(node.Start) {
 				node.Start = pipe(node.Start, callOf("_check_index", callOf(runVariable)))
 			}
 		}
@@ -84,16 +84,8 @@ func rewriteTerm(t *gojq.Term) {
 	}
 }
 
-func isConstant(q *gojq.Query) bool {
-	t := q.Term
-	if t != nil && t.Type == gojq.TermTypeUnary {
-		t = t.Unary.Term
-	}
-	return t != nil && len(t.SuffixList) == 0 && (t.Type == gojq.TermTypeNumber || t.Type == gojq.TermTypeString)
-}
-
 func literal(digits string) any {
-	value := toNumber(strings.TrimSuffix(strings.Replace(strings.ToLower(digits), ".e", "e", 1), "."), nil)
+	value := toNumber(digits, nil)
 	if !isNumber(value) && json.Valid([]byte(digits)) {
 		value = json.Number(digits) // too long to compute with, but it can pass through
 	}

@@ -23,7 +23,7 @@ func documents() *rapid.Generator[string] {
 	return values
 }
 
-var scalars = rapid.SampledFrom([]string{`null`, `true`, `false`, `0`, `-0`, `1`, `1.0`, `1e9999`, `99999999999999999999`, `"1"`, `"10"`, `"9"`, `"x"`, `"<\"\\~"`, `"\u00e9\n"`, `""`, `[1]`, `[]`, `{}`})
+var scalars = rapid.SampledFrom([]string{`null`, `true`, `false`, `0`, `-0`, `1`, `1.0`, `1e9999`, `99999999999999999999`, `"1"`, `"10"`, `"9"`, `"x"`, `"<\"\\~"`, `"\u00e9\n"`, `""`, `[1]`, `[]`, `{}`, `{"#text":"1","@a":"x"}`})
 
 // expressions fills each _ of the forms with another expression.
 func expressions(forms ...string) *rapid.Generator[string] {

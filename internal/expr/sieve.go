@@ -78,6 +78,8 @@ func (s *Sieve) Sift(scope *Scope) []int {
 	for _, field := range s.fields {
 		if value, _, err := field.reading.Optional(scope); err != nil {
 			numbers = append(numbers, field.all...)
+		} else if text, isElement := elementText(value); isElement {
+			numbers = append(numbers, field.byValue[sieveKey(text)]...)
 		} else if !isContainer(value) {
 			numbers = append(numbers, field.byValue[sieveKey(value)]...)
 		}

@@ -6,8 +6,8 @@ import (
 )
 
 const (
-	// MaxOutput bounds the encoded size of a result.
-	MaxOutput = 64 << 20
+	// maxOutput bounds the encoded size of a result.
+	maxOutput = 64 << 20
 	maxDepth  = 10_000
 
 	// A value takes at least this much in JSON, and in a list in memory.
@@ -16,13 +16,13 @@ const (
 )
 
 var (
-	errTooLarge = fmt.Errorf("the result is larger than %d MiB", MaxOutput>>20)
+	errTooLarge = fmt.Errorf("the result is larger than %d MiB", maxOutput>>20)
 	errTooDeep  = fmt.Errorf("a value is nested more than %d deep", maxDepth)
 )
 
 // checkSize refuses a value before it is encoded.
 func checkSize(value any) error {
-	s := scale{perValue: encodedValueSize, room: MaxOutput, overflow: errTooLarge}
+	s := scale{perValue: encodedValueSize, room: maxOutput, overflow: errTooLarge}
 	return s.add(value, 0)
 }
 

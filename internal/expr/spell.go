@@ -24,7 +24,7 @@ func spellerFor(q *gojq.Query) speller {
 	find := shortcutFor(q)
 	return func(text []byte, input any) ([]byte, bool) {
 		value, ok := find(input)
-		if !ok || len(text) > MaxOutput || isContainer(value) && checkSize(value) != nil {
+		if !ok || len(text) > maxOutput || isContainer(value) && checkSize(value) != nil {
 			return text, false
 		}
 		return appendJSON(text, value), true
@@ -95,5 +95,5 @@ func (e *Expr) QuickJSON(scope *Scope) (text []byte, ok bool) {
 		return nil, false
 	}
 	text, ok = e.speller(make([]byte, 0, 384), input)
-	return text, ok && len(text) <= MaxOutput
+	return text, ok && len(text) <= maxOutput
 }

@@ -63,3 +63,13 @@ func constantOf(t *gojq.Term) (value any, ok bool) {
 	}
 	return nil, t.Type == gojq.TermTypeNull
 }
+
+// isFixedIndex is false for ["\(.key)"], whose key is read from the term's input.
+func isFixedIndex(index *gojq.Query) bool {
+	t := index.Term
+	if t != nil && t.Type == gojq.TermTypeUnary {
+		t = t.Unary.Term
+	}
+	_, ok := constantOf(t)
+	return ok
+}

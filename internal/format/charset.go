@@ -110,7 +110,9 @@ func parameterOf(contentType, name string) string {
 
 func (c Charset) decode(body []byte) ([]byte, error) {
 	text, valid := toUTF8(body, c.encoding())
-	if !valid {
+	if !valid && (hasPrefix(body, "PK\x03\x04") || hasPrefix(body, "\xD0\xCF\x11\xE0")) {
+		return nil, errors.New("the body is an Excel workbook or a ZIP archive, which is not read; send the sheet as CSV, or the file unpacked")
+	} else if !valid {
 		return nil, fmt.Errorf("the body is not %s text; set charset to the character set that it is in, such as windows-1252", c)
 	}
 	text = bytes.TrimPrefix(text, []byte(byteOrderMark))

@@ -70,10 +70,7 @@ func (r csvReader) eachRow(message *exchange.Message, visit func(columns, values
 }
 
 // Split writes each part afresh, so that a row gives the same bytes however its file was saved.
-func (r csvReader) Split(message *exchange.Message, at Split) ([]exchange.File, error) {
-	if err := at.Fits(Reading{Format: "csv"}); err != nil {
-		return nil, err
-	}
+func (r csvReader) Split(message *exchange.Message, _ Split) ([]exchange.File, error) {
 	table, err := r.open(message)
 	if err != nil {
 		return nil, err

@@ -27,6 +27,9 @@ type csvTable struct {
 	values []string
 }
 
+// dosEndOfFile is the Ctrl-Z that older exporters and `copy a+b` end a file with.
+const dosEndOfFile = "\x1A"
+
 // otherFormat finds an error page or the like, which would pass for a header with no rows.
 var otherFormat = regexp.MustCompile(`(?i)^\s*(<(\?xml|!doctype|html)\b|\[?\s*\{\s*")`)
 
@@ -38,7 +41,7 @@ func (r csvReader) openTable(body []byte) (*csvTable, error) {
 	if !r.knowsHeader() && otherFormat.Match(body) {
 		return nil, errors.New("the body starts as HTML, XML or JSON does; if it is CSV, set csv.columns")
 	}
-	text := csvText{unread: withLineFeeds(body)}
+	text := csvText{unread: withLineFeeds(bytes.TrimSuffix(body, []byte(dosEndOfFile)))}
 	layout, err := r.findLayout(&text)
 	switch {
 	case errors.Is(err, io.EOF) && r.HeaderLine > 0:
@@ -63,58 +66,6 @@ func (r csvReader) openTable(body []byte) (*csvTable, error) {
 		_, err = t.rows.next()
 	}
 	return t, err
-}
-
-func (r csvReader) header(top csvRow) ([]string, error) {
-	if len(r.Names) > 0 {
-		top.cells = r.Names
-	}
-	if missing := r.missingColumns(top); len(missing) > 0 {
-		return nil, errMissingColumns(missing)
-	}
-	header := make([]string, top.width())
-	for i := range header {
-		header[i] = columnName(top.cells[i])
-		if declared := slices.IndexFunc(r.Columns, func(column string) bool { return sameName(column, header[i]) }); declared >= 0 {
-			header[i] = r.Columns[declared]
-		}
-	}
-	return header, nil
-}
-
-func (r csvReader) missingColumns(row csvRow) []string {
-	return slices.DeleteFunc(slices.Clone(r.Columns), func(column string) bool {
-		return slices.ContainsFunc(row.cells, func(cell string) bool { return sameName(cell, column) })
-	})
-}
-
-func errMissingColumns(missing []string) error {
-	return fmt.Errorf("the header lacks %s, of csv.columns", strings.Join(missing, ", "))
-}
-
-// columnName also drops the quotes that a space before them kept from counting.
-func columnName(cell string) string {
-	name := strings.TrimSpace(strings.ReplaceAll(cell, byteOrderMark, ""))
-	if strings.HasPrefix(cell, " ") && strings.HasPrefix(name, `"`) {
-		return strings.TrimSpace(strings.Trim(name, `"`))
-	}
-	return name
-}
-
-func sameName(a, b string) bool { return strings.EqualFold(columnName(a), columnName(b)) }
-
-func distinctNames(header []string) ([]string, error) {
-	var names []string
-	seen := map[string]bool{}
-	for _, name := range header {
-		if seen[name] {
-			return nil, fmt.Errorf("two columns are named %.100q; name the columns in csv.names, and set csv.headerLine", name)
-		}
-		if name != "" {
-			names, seen[name] = append(names, name), true
-		}
-	}
-	return names, nil
 }
 
 // each visits the values of every row, one for each column. They last until visit returns.
@@ -154,9 +105,16 @@ func (t *csvTable) each(visit func(values []string) error) error {
 	return nil
 }
 
+// totalsLabels are what spreadsheets write, in their commoner languages.
+var totalsLabels = []string{
+	"total", "totals", "grand total", "summe", "gesamt", "gesamtsumme", "ergebnis", "gesamtergebnis",
+	"total général", "total general", "total geral", "totale", "totaal", "summa", "итого", "合計", "合计", "总计",
+}
+
 func looksLikeTotals(row csvRow) bool {
 	label := strings.Trim(row.cells[slices.IndexFunc(row.cells, isFilled)], " :")
-	return slices.ContainsFunc([]string{"total", "totals", "grand total"}, func(word string) bool { return strings.EqualFold(label, word) }) && looksLikeData(row)
+	return slices.ContainsFunc(totalsLabels, func(word string) bool { return strings.EqualFold(label, word) }) &&
+		slices.ContainsFunc(row.cells, func(cell string) bool { return strings.ContainsAny(cell, "0123456789") })
 }
 
 // repeatsHeader leaves a single column alone, where one word may well be both a name and a value.

@@ -16,6 +16,7 @@ const twoRows = `[{"qty":"2","sku":"007"},{"qty":"1","sku":"B"}]`
 func TestCSVVariationGivesTheCleanResult(t *testing.T) {
 	for _, body := range []string{
 		"sku,qty\n007,2\nB,1",
+		"sku,qty\n007,2\nB,1\x1A",
 		"sku;qty\r\n007;2\r\nB;1\r\n",
 		"sku\tqty\r007\t2\rB\t1\r",
 		"\"sku\"|\"qty\"\n\"007\"|\"2\"\nB|1\n",
@@ -65,6 +66,8 @@ func TestAmbiguousCSVNamesTheSettingThatSettlesIt(t *testing.T) {
 		{"By,Anna\n\nsku,qty\n007,2\nB,1", "csv.headerLine", CSVReading{HeaderLine: 3}, twoRows},
 		{"sku,qty\n007,2\nB,1\nTotal,3", "csv.footerRows", CSVReading{FooterRows: new(1)}, twoRows},
 		{"sku,qty\n007,2\nB,1\n\n2 rows\nend\n", "csv.footerRows", CSVReading{FooterRows: new(2)}, twoRows},
+		{"sku;qty\n007;2\nB;1\nSumme;3 Stk", "csv.footerRows", CSVReading{FooterRows: new(1)}, twoRows},
+		{"By;Acme\nOn;01.02.2026\n\nsku;qty\n007;2\nB;1", "line 4 could be data, or the header", CSVReading{HeaderLine: 4}, twoRows},
 		{"a,b\nx,1\nTotal,3", "csv.footerRows", CSVReading{FooterRows: new(0)}, `[{"a":"x","b":"1"},{"a":"Total","b":"3"}]`},
 		{"a,b\nx", "csv.raggedRows", CSVReading{RaggedRows: true}, `[{"a":"x","b":""}]`},
 		{"a,b\nx,\ny,z,", "line 3", CSVReading{RaggedRows: true}, `[{"a":"x","b":""},{"a":"y","b":"z"}]`},
@@ -86,6 +89,7 @@ func TestBrokenCSVNamesTheLine(t *testing.T) {
 	for body, cause := range map[string]string{
 		"a,b\nx,y\n\nx,\"y\nx,y":       "line 4: cell 2 starts with a quote",
 		"a,b\nx,\"5\" nail\nx,\"y\"":   "line 2: cell 2 starts with a quote",
+		"PK\x03\x04\xFF":               "Excel workbook",
 		`{"error":"no access"}`:        "starts as HTML, XML or JSON",
 		"a,\"b\nx,y":                   "line 1: cell 2 starts with a quote",
 		"Title\na,b\nx,y\nx,y,z":       "line 4: the row has 3 cells",

@@ -24,7 +24,7 @@ type Reader interface {
 	// Check says why a message cannot be decoded. It may be cheaper than Decode.
 	Check(message *exchange.Message) error
 	Decode(message *exchange.Message) (any, error)
-	// Split cuts a message into parts, each of which Decode reads.
+	// Split cuts a message into parts, each of which Decode reads. The place must be one that Fits.
 	Split(message *exchange.Message, at Split) ([]exchange.File, error)
 	ContentType() string
 }

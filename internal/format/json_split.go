@@ -11,9 +11,6 @@ import (
 )
 
 func (f jsonFormat) Split(message *exchange.Message, at Split) ([]exchange.File, error) {
-	if err := at.Fits(Reading{}); err != nil {
-		return nil, err
-	}
 	text, err := readText(message, f.charset, nil)
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"encoding/json"
 	"regexp"
 	"strconv"
@@ -29,12 +30,17 @@ func parsePath(source string) (names []string, ok bool) {
 }
 
 func showPath(names []string) string {
-	shown := make([]string, len(names))
-	for i, name := range names {
-		shown[i] = name
-		if !plainName.MatchString(name) {
-			shown[i] = strconv.Quote(name)
-		}
+	var path strings.Builder
+	for _, name := range names {
+		path.WriteString(PathStep(name))
 	}
-	return "." + strings.Join(shown, ".")
+	return cmp.Or(path.String(), ".")
+}
+
+// PathStep writes a field as an expression would: .sku or ."unit cost".
+func PathStep(name string) string {
+	if plainName.MatchString(name) {
+		return "." + name
+	}
+	return "." + strconv.Quote(name)
 }

@@ -46,6 +46,7 @@ func (s Split) Fits(reading Reading) error {
 		if !isPath || len(names) == 0 {
 			return errors.New("xml is split at a repeated element; write its path from the root, such as .invoices.invoice[]")
 		}
+		return checkListsOfParts(orZero(reading.XML).Lists, names)
 	case "csv":
 		if s.source != splitRows {
 			return errors.New("csv is split into its rows; write rows")

@@ -22,6 +22,9 @@ func decodeParts(t require.TestingT, reader Reader, files []exchange.File) []any
 func split(t *testing.T, reading Reading, at, body string) ([]exchange.File, error) {
 	var where Split
 	require.NoError(t, where.UnmarshalText([]byte(at)))
+	if err := where.Fits(reading); err != nil {
+		return nil, err
+	}
 	return reading.Reader().Split(plain(body), where)
 }
 
@@ -68,6 +71,14 @@ func TestPartsReadRightUnderTheSameSettings(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, []any{c.want}, decodeParts(t, c.reading.Reader(), files))
 	}
+}
+
+func TestListsOfASplitMessageStartAtThePart(t *testing.T) {
+	fits := func(lists ...ElementPath) error {
+		return Split{".a.b[]"}.Fits(Reading{Format: "xml", XML: &XMLReading{Lists: lists}})
+	}
+	require.ErrorContains(t, fits(".a.b.c"), "needs .b.c")
+	require.NoError(t, fits(".a.b", ".a.b.c", ".b.c"))
 }
 
 func TestSplitIsAllOrNone(t *testing.T) {

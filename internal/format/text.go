@@ -24,10 +24,7 @@ func (f textFormat) Decode(message *exchange.Message) (any, error) {
 	return string(text), err
 }
 
-func (f textFormat) Split(message *exchange.Message, at Split) ([]exchange.File, error) {
-	if err := at.Fits(Reading{Format: "text"}); err != nil {
-		return nil, err
-	}
+func (f textFormat) Split(message *exchange.Message, _ Split) ([]exchange.File, error) {
 	text, err := readText(message, f.charset, nil)
 	if err != nil {
 		return nil, err

@@ -11,9 +11,6 @@ import (
 )
 
 func (r *xmlReader) Split(message *exchange.Message, at Split) ([]exchange.File, error) {
-	if err := at.Fits(Reading{Format: "xml"}); err != nil {
-		return nil, err
-	}
 	decoder, err := r.open(message)
 	if err != nil {
 		return nil, err
@@ -36,6 +33,21 @@ func (r *xmlReader) Split(message *exchange.Message, at Split) ([]exchange.File,
 		return nil, err
 	}
 	return s.found.files, nil
+}
+
+// checkListsOfParts refuses a list that is declared only from the message's root, since no part has that path.
+func checkListsOfParts(lists []ElementPath, split []string) error {
+	for _, list := range lists {
+		names := list.names()
+		if len(names) <= len(split) || !slices.Equal(names[:len(split)], split) {
+			continue
+		}
+		inPart := names[len(split)-1:]
+		if !slices.ContainsFunc(lists, func(other ElementPath) bool { return slices.Equal(other.names(), inPart) }) {
+			return fmt.Errorf("a part starts at its own element, so xml.lists needs %s for %s", showPath(inPart), list)
+		}
+	}
+	return nil
 }
 
 type xmlSplitter struct {

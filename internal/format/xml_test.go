@@ -116,7 +116,7 @@ func drawElement(t *rapid.T, depth int) any {
 	if len(fields) > 0 {
 		return fields
 	}
-	return rapid.OneOf(text.AsAny(), rapid.Just[any](nil), rapid.Just[any](map[string]any{"@a": "", textKey: " x\n"})).Draw(t, "leaf")
+	return rapid.OneOf(text.AsAny(), rapid.Just[any](nil), rapid.Just[any](map[string]any{"@a": "", TextKey: " x\n"})).Draw(t, "leaf")
 }
 
 func TestXMLRoundTrip(t *testing.T) {

@@ -187,7 +187,7 @@ func (e *xmlEncoder) content(fields map[string]any, keys []string) error {
 		for _, item := range items {
 			var err error
 			switch {
-			case key == textKey:
+			case key == TextKey:
 				err = e.text(item)
 			case key == childrenKey:
 				err = e.orderedChild(item)

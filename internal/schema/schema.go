@@ -7,6 +7,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"bitween/internal/format"
 	"bitween/internal/spec"
 )
 
@@ -39,7 +40,7 @@ func (s *Schema) DecodeValue(value any) (problems spec.Problems) {
 	if outside, ok := errors.AsType[*jsonschema.LoadURLError](err); ok {
 		problems.Add("", "refers to %s, but no schema is fetched; put it under $defs", outside.URL)
 	} else if invalid, ok := errors.AsType[*jsonschema.SchemaValidationError](err); ok {
-		problems.Add("", "is not a valid JSON Schema: %s", violationsOf(invalid.Err, value).list())
+		problems.Add("", "is not a valid JSON Schema: %s", violationsOf(invalid.Err, value, false).list())
 	} else if err != nil {
 		problems.Add("", "%s", err)
 	}
@@ -57,14 +58,14 @@ func (s *Schema) Check(document any, onlyText bool) error {
 	}
 	err := s.compiled.Validate(document)
 	if err != nil && onlyText {
-		document = deepCopy(document)
+		document = format.Clone(document)
 		// Again and again, since a value that has changed can select another branch of the schema.
 		for err != nil && retype(document, err) {
 			err = s.compiled.Validate(document)
 		}
 	}
 	if err != nil {
-		return violationsOf(err, document)
+		return violationsOf(err, document, onlyText)
 	}
 	return nil
 }

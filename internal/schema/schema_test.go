@@ -42,7 +42,7 @@ func TestTextCountsAsWhatItSpells(t *testing.T) {
 	s, document := compile(t, order), value(t, `{"id": "1", "zip": "007", "rush": "TRUE", "lines": [{"unit cost": "19.90", "qty": "010"}, {"qty": ""}]}`)
 	require.NoError(t, s.Check(document, true))
 	require.Equal(t, "TRUE", document.(map[string]any)["rush"])
-	require.Equal(t, Violations{".lines[0].qty: minimum: got 0, want 1", ".lines[1].qty: got string, want null or integer"},
+	require.Equal(t, Violations{".lines[0].qty: minimum: got 0, want 1", `.lines[1].qty: got string, want null or integer, which "1,5" is not`},
 		s.Check(value(t, `{"id": "1", "lines": [{"qty": "0"}, {"qty": "1,5"}]}`), true))
 }
 

@@ -3,7 +3,6 @@ package schema
 import (
 	"encoding/json"
 	"errors"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -47,24 +46,6 @@ func checkLimits(value any, seen *int) error {
 		}
 	}
 	return nil
-}
-
-func deepCopy(value any) any {
-	switch v := value.(type) {
-	case []any:
-		v = slices.Clone(v)
-		for i := range v {
-			v[i] = deepCopy(v[i])
-		}
-		return v
-	case map[string]any:
-		v = maps.Clone(v)
-		for name := range v {
-			v[name] = deepCopy(v[name])
-		}
-		return v
-	}
-	return value
 }
 
 // retype changes each text that failed for not being a number, a boolean or null into the value that it spells.
@@ -114,7 +95,7 @@ func typesOf(values ...any) (types []string) {
 	return types
 }
 
-// decimal is a numeric string of expressions, within what checkNumbers allows.
+// decimal is a numeric string of expressions, within what checkLimits allows.
 var decimal = regexp.MustCompile(`^[+-]?(\d{1,100}(\.\d{0,100})?|\.\d{1,100})([eE][+-]?\d{1,3})?$`)
 
 func spelling(text string, wanted []string) (value any, ok bool) {

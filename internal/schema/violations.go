@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +12,8 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
+
+	"bitween/internal/format"
 )
 
 // Violations are the ways in which a document breaks its schema, each after its path.
@@ -31,7 +32,7 @@ func (v Violations) list() string {
 
 var english = message.NewPrinter(language.English)
 
-func violationsOf(failure error, document any) (found Violations) {
+func violationsOf(failure error, document any, onlyText bool) (found Violations) {
 	leaves := slices.Collect(leavesOf(failure))
 	// In the document's order: by length first, which puts item 2 before item 10.
 	slices.SortStableFunc(leaves, func(a, b *jsonschema.ValidationError) int {
@@ -41,14 +42,19 @@ func violationsOf(failure error, document any) (found Violations) {
 		if len(found) > mostListed {
 			break
 		}
-		path := pathOf(leaf.InstanceLocation, document)
+		path, value := follow(leaf.InstanceLocation, document)
 		if required, ok := leaf.ErrorKind.(*kind.Required); ok {
 			for _, name := range required.Missing {
-				found = append(found, path+field(name)+": is missing")
+				found = append(found, path+format.PathStep(name)+": is missing")
 			}
-		} else {
-			found = append(found, fmt.Sprintf("%.*s", longestListed, cmp.Or(path, ".")+": "+leaf.ErrorKind.LocalizedString(english)))
+			continue
 		}
+		cause := leaf.ErrorKind.LocalizedString(english)
+		// "got string" alone would puzzle, where every value is one.
+		if wrong, ok := leaf.ErrorKind.(*kind.Type); ok && onlyText && wrong.Got == "string" {
+			cause += fmt.Sprintf(", which %.40q is not", value)
+		}
+		found = append(found, fmt.Sprintf("%.*s", longestListed, cmp.Or(path, ".")+": "+cause))
 	}
 	return slices.Compact(found)
 }
@@ -68,24 +74,15 @@ func leavesOf(failure error) iter.Seq[*jsonschema.ValidationError] {
 	}
 }
 
-// pathOf writes a place as an expression would: .lines[2].sku.
-func pathOf(steps []string, value any) (path string) {
+// follow finds the value at a place, and writes the place as an expression would: .lines[2].sku.
+func follow(steps []string, value any) (path string, found any) {
 	for _, step := range steps {
 		if _, isList := value.([]any); isList {
 			path = cmp.Or(path, ".") + "[" + step + "]"
 		} else {
-			path += field(step)
+			path += format.PathStep(step)
 		}
 		value = child(value, step)
 	}
-	return path
-}
-
-var plainName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-
-func field(name string) string {
-	if plainName.MatchString(name) {
-		return "." + name
-	}
-	return fmt.Sprintf(".%q", name)
+	return path, value
 }
