@@ -27,6 +27,9 @@ func (e Entry) inlet(plan *catalog.Plan, document *exchange.Document) (*catalog.
 	if e.Partner != "" && plan.PartnerValue(e.Partner) == nil {
 		problems.Add("partner", "there is no partner named %q", e.Partner)
 	}
+	if gateway != nil && informationType != nil && gateway.Inlet.Type != informationType {
+		problems.Add("informationType", "the gateway %s takes another; leave one of the two out", e.Gateway)
+	}
 	inlet := plan.InletOf(document)
 	switch {
 	case gateway != nil:
@@ -37,7 +40,7 @@ func (e Entry) inlet(plan *catalog.Plan, document *exchange.Document) (*catalog.
 	document.Partner = cmp.Or(e.Partner, document.Partner)
 	if target != nil {
 		only := catalog.Inlet{Type: plan.Types[target.InformationType], Decodes: true}
-		only.Candidates = []catalog.Candidate{{Subscription: target.Name, Conditions: []catalog.Condition{{Name: "subscription", Gateway: document.Gateway}}}}
+		only.Candidates = []catalog.Candidate{{Subscription: target.Name, Conditions: []catalog.Condition{{Gateway: document.Gateway}}}}
 		only.Sieve.Add(0, nil)
 		if inlet != nil && inlet.Type == only.Type {
 			only.SplitAt = inlet.SplitAt

@@ -97,7 +97,10 @@ func resultOf(plan *catalog.Plan, inlet *catalog.Inlet, arrival *exchange.Arriva
 	}
 	for _, candidate := range inlet.Candidates {
 		for _, condition := range candidate.Conditions {
-			route := Match{Subscription: candidate.Subscription, Partner: cmp.Or(candidate.Partner, document.Partner), Condition: condition.Name}
+			route := Match{Subscription: candidate.Subscription, Partner: cmp.Or(candidate.Partner, document.Partner), Condition: "none"}
+			if condition.When != nil {
+				route.Condition = condition.Name
+			}
 			_, matches, failure := catalog.Candidate{Conditions: []catalog.Condition{condition}}.Match(scope.For(plan.PartnerValue(route.Partner)))
 			route.Matches = matches
 			if failure != nil {
