@@ -27,7 +27,7 @@ func (e Entry) inlet(plan *catalog.Plan, document *exchange.Document) (*catalog.
 	if e.Partner != "" && plan.PartnerValue(e.Partner) == nil {
 		problems.Add("partner", "there is no partner named %q", e.Partner)
 	}
-	if gateway != nil && informationType != nil && gateway.Inlet.Type != informationType {
+	if gateway != nil && informationType != nil && gateway.Type != informationType {
 		problems.Add("informationType", "the gateway %s takes another; leave one of the two out", e.Gateway)
 	}
 	inlet := plan.InletOf(document)
