@@ -13,7 +13,7 @@ type additions struct {
 	*Store
 	documents, deliveries, inputs, parked, attention []any
 	work                                             []*exchange.Work
-	exchanges                                        []int64
+	findables                                        findables
 	// messages were encoded before the transaction, so as not to keep others from the writer.
 	messages map[*exchange.Document][]any
 }
@@ -57,7 +57,7 @@ func (a *additions) message(document *exchange.Document) []any {
 func (a *additions) addArrival(arrival *exchange.Arrival) {
 	id := arrival.Document.ID.Number
 	a.documents = appendDocument(a.documents, arrival.Document, a.message(arrival.Document))
-	a.exchanges = append(a.exchanges, id)
+	a.findables.addDocument(arrival.Document)
 	if arrival.NeedsAttention {
 		a.attention = append(a.attention, id, id, nil)
 	}
@@ -74,7 +74,7 @@ func (a *additions) addParked(document *exchange.Document, why exchange.Parking)
 // addWork takes the body that work.Input names, if that is new.
 func (a *additions) addWork(work *exchange.Work, input *exchange.File) {
 	a.work = append(a.work, work)
-	a.exchanges = append(a.exchanges, work.ID.Number)
+	a.findables.addAttempt(&work.Attempt, exchange.Pending)
 	if input != nil {
 		a.addInput(&work.Attempt, input)
 	}
@@ -86,7 +86,7 @@ func (a *additions) addInput(attempt *exchange.Attempt, input *exchange.File) {
 
 func (a *additions) addOutcome(o *exchange.Outcome) {
 	a.deliveries = appendDelivery(a.deliveries, &o.Delivery)
-	a.exchanges = append(a.exchanges, o.ID.Number)
+	a.findables.addAttempt(&o.Attempt, o.Status)
 	if o.Retry != nil {
 		a.addWork(o.Retry, nil)
 	} else if o.Failure != nil {
@@ -108,6 +108,9 @@ func (a *additions) insert(w writer) error {
 	for _, one := range a.work {
 		work = a.appendWork(work, one)
 	}
+	a.findables.sort()
+	blocks := a.unindexed(a.findables.ids())
+	a.toIndex.keep(blocks, &a.findables)
 	return insertAll(w, rows{documentsTable, a.documents}, rows{deliveriesTable, a.deliveries}, rows{workTable, work}, rows{inputsTable, a.inputs},
-		rows{parkedTable, a.parked}, rows{attentionTable, a.attention}, a.unindexed(a.exchanges))
+		rows{parkedTable, a.parked}, rows{attentionTable, a.attention}, withoutFilters(blocks...))
 }

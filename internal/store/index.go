@@ -45,10 +45,7 @@ func termOf(field, value string) term {
 // anyValue is the field of all that one search box finds: ids and the values of properties.
 const anyValue = "value"
 
-func valueTerm(value string) term {
-	stored, _ := text(value).(string)
-	return termOf(anyValue, stored)
-}
+func valueTerm(value string) term { return termOf(anyValue, storable(value)) }
 
 func (t term) cell() int { return int(t % cells) }
 
@@ -72,17 +69,30 @@ func covers(cell []byte, bits *[cellBytes]byte) bool {
 	return true
 }
 
+// block is a row of search_blocks.
+type block struct {
+	id int64
+	span
+}
+
 // unindexed gives the blocks that cover new or changed exchanges.
-func (s *Store) unindexed(ids []int64) rows {
+func (s *Store) unindexed(ids []int64) (blocks []block) {
 	// Ids far apart, such as an old retry's among fresh ones, must not dirty all between them.
 	gap := exchange.FirstNumberAt(time.UnixMilli(250))
 	slices.Sort(ids)
-	var values []any
 	for start, i := 0, 0; i < len(ids); i++ {
 		if i == len(ids)-1 || ids[i+1]-ids[i] > gap {
-			values = append(values, s.NewID().Number, ids[start], ids[i], int64(0), nil)
+			blocks = append(blocks, block{s.NewID().Number, span{ids[start], ids[i]}})
 			start = i + 1
 		}
+	}
+	return blocks
+}
+
+func withoutFilters(blocks ...block) rows {
+	var values []any
+	for _, b := range blocks {
+		values = append(values, b.id, b.low, b.high, int64(0), nil)
 	}
 	return rows{blocksTable, values}
 }

@@ -12,7 +12,7 @@ import (
 	"bitween/internal/exchange"
 )
 
-// Whatever is indexed when, and in whatever order commits come, a search finds what a scan would.
+// Whatever is indexed when, and in whatever order commits come, remembered or read, a search finds what a scan would.
 func TestSearchIsCompleteWhileTheIndexLags(t *testing.T) {
 	s := open(t, newLocation(t))
 	round := 0
@@ -21,8 +21,8 @@ func TestSearchIsCompleteWhileTheIndexLags(t *testing.T) {
 		subscription := fmt.Sprint("s", round)
 		var made, stored []*exchange.Arrival
 		succeeded := 0
-		for range 12 {
-			switch rapid.IntRange(0, 3).Draw(rt, "step") {
+		for range 16 {
+			switch rapid.IntRange(0, 4).Draw(rt, "step") {
 			case 0: // ids are made before their commit, which may come after later ones
 				a := arrival(s, "", "", subscription)
 				a.Document.Properties = exchange.Properties{"n": {a.Document.ID.String()}}
@@ -44,6 +44,8 @@ func TestSearchIsCompleteWhileTheIndexLags(t *testing.T) {
 					succeeded++
 					require.NoError(rt, s.FinishOwned(ctx, []*exchange.Outcome{{Delivery: exchange.Delivery{Attempt: claim.Attempt, Status: exchange.Succeeded, Finished: time.Now()}}}, nil))
 				}
+			case 3: // as if another node had made the commits so far
+				clear(s.toIndex.byBlock)
 			default:
 				_, err := s.Index(ctx)
 				require.NoError(rt, err)

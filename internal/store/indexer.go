@@ -4,21 +4,25 @@ import (
 	"context"
 	"encoding/binary"
 	"slices"
+	"unique"
 )
 
 // Index gives filters to some of the exchanges that have none, and reports whether it had to leave some.
 func (s *Store) Index(ctx context.Context) (behind bool, err error) {
 	var replaced []int64
 	var blocks []any
+	s.toIndex.begin()
 	// One snapshot, so that the blocks to replace cover exactly what was read.
 	err = s.db.read(ctx, func(r reader) error {
 		stale, err := staleBlocks(r)
 		for budget := indexBatch; err == nil && len(stale) > 0 && budget > 0; stale = stale[1:] {
-			builder := blockBuilder{Store: s, terms: map[term]bool{}}
-			err = builder.read(r, stale[0].span, budget)
-			replaced = append(replaced, stale[0].ids...)
+			builder := blockBuilder{Store: s, terms: map[term]bool{}, names: map[unique.Handle[names]]bool{}}
+			err = builder.rebuild(r, stale[0], budget)
+			for _, old := range stale[0].blocks {
+				replaced = append(replaced, old.id)
+			}
 			blocks = append(blocks, builder.values...)
-			budget = budget - builder.total - 10
+			budget = budget - builder.read - 10
 			behind = budget <= 0
 		}
 		return err
@@ -38,8 +42,8 @@ func (s *Store) Index(ctx context.Context) (behind bool, err error) {
 // stretch is neighbouring blocks that are rebuilt together.
 type stretch struct {
 	span
-	ids   []int64
-	dirty bool
+	blocks []block
+	dirty  bool
 }
 
 // staleBlocks joins each block without a filter to those that it overlaps, and to neighbours that have room.
@@ -48,17 +52,16 @@ func staleBlocks(r reader) ([]stretch, error) {
 		return nil, unlessMissing(err)
 	}
 	var stretches []stretch
-	var block span
-	var id int64
+	var b block
 	var isFull, dirty, open bool
 	err := scanEach(r, `SELECT id, low, high, is_full, CASE WHEN bloom IS NULL THEN 1 ELSE 0 END FROM search_blocks ORDER BY low`, nil,
-		[]any{&id, &block.low, &block.high, intoFlag(&isFull), intoFlag(&dirty)}, func() {
-			if n := len(stretches); n == 0 || block.low > stretches[n-1].high && (isFull || !open) {
-				stretches = append(stretches, stretch{span: block})
+		[]any{&b.id, &b.low, &b.high, intoFlag(&isFull), intoFlag(&dirty)}, func() {
+			if n := len(stretches); n == 0 || b.low > stretches[n-1].high && (isFull || !open) {
+				stretches = append(stretches, stretch{span: b.span})
 			}
 			last := &stretches[len(stretches)-1]
-			last.high = max(last.high, block.high)
-			last.ids = append(last.ids, id)
+			last.high = max(last.high, b.high)
+			last.blocks = append(last.blocks, b)
 			last.dirty = last.dirty || dirty
 			open = !isFull
 		})
@@ -68,42 +71,50 @@ func staleBlocks(r reader) ([]stretch, error) {
 // blockBuilder cuts exchanges, given in the order of their ids, into blocks.
 type blockBuilder struct {
 	*Store
-	values       []any
-	current      span
-	terms        map[term]bool
-	count, total int
+	values []any
+	// read counts the exchanges that had to be read from the store.
+	read int
+
+	current span
+	terms   map[term]bool
+	names   map[unique.Handle[names]]bool
+	count   int
 }
 
-// read leaves what lies past most exchanges in a block without a filter.
-func (b *blockBuilder) read(r reader, within span, most int) error {
-	source := termSource{Store: b.Store, reader: r, documents: map[int64][]term{}, names: map[string][]term{}}
-	all, complete, err := source.exchanges(within, most)
+// rebuild reads at most so many exchanges of each table, and leaves what lies past them in a block without a filter.
+func (b *blockBuilder) rebuild(r reader, stale stretch, most int) error {
+	found, unknown := b.toIndex.take(stale)
+	remembered := len(found.exchanges)
+	complete, err := found.read(r, unknown, most)
 	if err != nil {
 		return err
 	}
-	for _, one := range all {
-		if one.id <= complete {
-			b.add(one.id, one.own, source.documents[one.document])
-		}
+	b.read = len(found.exchanges) - remembered
+	if complete < unknown.high {
+		found.exchanges = slices.DeleteFunc(found.exchanges, func(one findable) bool { return one.id > complete })
+		b.values = withoutFilters(block{b.NewID().Number, span{complete + 1, stale.high}}).values
+	}
+	found.sort()
+	ofDocuments, err := b.termsByDocument(r, found)
+	for _, one := range found.exchanges {
+		b.add(one, ofDocuments[one.document])
 	}
 	b.finish(false)
-	if complete < within.high {
-		b.values = append(b.values, b.NewID().Number, complete+1, within.high, int64(0), nil)
-	}
-	return nil
+	return err
 }
 
-func (b *blockBuilder) add(id int64, own, ofDocument []term) {
+func (b *blockBuilder) add(one findable, ofDocument []term) {
 	if b.count == 0 {
-		b.current.low = id
+		b.current.low = one.id
 	}
-	b.current.high = id
+	b.current.high = one.id
 	b.count++
-	b.total++
-	for _, terms := range [][]term{own, ofDocument} {
-		for _, t := range terms {
-			b.terms[t] = true
-		}
+	if !b.names[one.names] {
+		b.names[one.names] = true
+		ofDocument = slices.Concat(ofDocument, one.names.Value().terms())
+	}
+	for _, t := range ofDocument {
+		b.terms[t] = true
 	}
 	if len(b.terms) >= blockTerms || b.count >= blockExchanges {
 		b.finish(true)
@@ -124,4 +135,5 @@ func (b *blockBuilder) finish(isFull bool) {
 	b.values = append(b.values, b.NewID().Number, b.current.low, b.current.high, flag(isFull), bloom)
 	b.count = 0
 	clear(b.terms)
+	clear(b.names)
 }

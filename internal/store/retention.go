@@ -65,7 +65,7 @@ func (s *Store) deleteFinished(w writer, cutoffs map[int64]time.Time) (int64, er
 	if err != nil {
 		return 0, err
 	}
-	return deleted, insertAll(w, s.unindexed(append(gone, documents...)))
+	return deleted, insertAll(w, withoutFilters(s.unindexed(append(gone, documents...))...))
 }
 
 // finishedDocuments returns every document of those journeys that may go.

@@ -21,6 +21,8 @@ type Store struct {
 	// run owns the work that this process has in memory.
 	run int64
 	ids *exchange.IDs
+	// toIndex spares the index from reading what this run has just stored.
+	toIndex indexMemory
 }
 
 // Open opens or creates the store at a path or a PostgreSQL URL, and starts a node's run on it.

@@ -2,93 +2,133 @@ package store
 
 import (
 	"cmp"
-	"database/sql"
-	"net/url"
 	"slices"
-	"strings"
+	"unique"
+
+	"bitween/internal/exchange"
 )
 
-// termSource reads what exchanges can be found by. Each column costs, so those
-// that hold names, which have no spaces and repeat from row to row, come as one.
-type termSource struct {
-	*Store
-	reader
-	// documents has the terms that a document shares with its deliveries.
-	documents map[int64][]term
-	names     map[string][]term
+// findables is what some exchanges can be found by.
+type findables struct {
+	exchanges []findable
+	documents []documentTerms
 }
 
-type indexed struct {
+type findable struct {
 	id, document int64
-	own          []term
+	names        unique.Handle[names]
 }
 
-const entryNames = `' gateway=' || coalesce(gateway, '') || ' partner=' || coalesce(partner, '')`
-
-// exchanges returns, by id, at least all those up to complete.
-func (t *termSource) exchanges(within span, most int) (all []indexed, complete int64, err error) {
-	const inRange = ` WHERE id BETWEEN ? AND ? ORDER BY id LIMIT ?`
-	complete = within.high
-	if err := t.readDocuments(inRange, []any{within.low, complete, most}, func(one indexed) { all = append(all, one) }); err != nil {
-		return nil, 0, err
-	}
-	if len(all) == most {
-		complete = all[most-1].id
-	}
-	var one indexed
-	var names string
-	var earlier []int64
-	for _, shelf := range []string{`status FROM deliveries`, `'pending' FROM work`} {
-		before := len(all)
-		err := scanEach(t, `SELECT id, document, `+entryNames+` || ' subscription=' || subscription || ' status=' || `+shelf+inRange,
-			[]any{within.low, complete, most}, []any{&one.id, &one.document, &names}, func() {
-				all = append(all, indexed{one.id, one.document, t.termsOfNames(names)})
-				if t.documents[one.document] == nil {
-					earlier = append(earlier, one.document)
-				}
-			})
-		if err != nil {
-			return nil, 0, err
-		}
-		if len(all)-before == most {
-			complete = one.id
-		}
-	}
-	if among, list := t.db.oneOf("id", earlier); len(earlier) > 0 {
-		err = t.readDocuments(` WHERE `+among, []any{list}, func(indexed) {})
-	}
-	slices.SortFunc(all, func(a, b indexed) int { return cmp.Compare(a.id, b.id) })
-	return all, complete, err
+// names repeat from one exchange to the next.
+type names struct {
+	gateway, partner, subscription string
+	status                         exchange.Status
 }
 
-func (t *termSource) readDocuments(where string, args []any, found func(indexed)) error {
-	var id int64
-	var names string
-	var messageID, correlationID, properties sql.NullString
-	return scanEach(t, `SELECT id, 'type=' || information_type || ' source=' || coalesce(data_source, '') || `+entryNames+` || ' status=' || status,
-		message_id, correlation_id, properties FROM documents`+where, args, []any{&id, &names, &messageID, &correlationID, &properties}, func() {
-		const shared = 2 // type and source
-		ofNames := t.termsOfNames(names)
-		terms := append(make([]term, 0, 8), ofNames[:shared]...)
-		terms = append(terms, termOf(anyValue, messageID.String), termOf(anyValue, correlationID.String))
-		for property := range strings.SplitSeq(strings.Trim(properties.String, "&"), "&") {
-			_, encoded, _ := strings.Cut(property, "=")
-			value, _ := url.QueryUnescape(encoded)
+func (n names) terms() []term {
+	return []term{termOf("gateway", n.gateway), termOf("partner", n.partner), termOf("subscription", n.subscription), termOf("status", string(n.status))}
+}
+
+// documentTerms are those that a document shares with its deliveries.
+type documentTerms struct {
+	id    int64
+	terms []term
+}
+
+func termsOf(d *exchange.Document) documentTerms {
+	terms := append(make([]term, 0, 4+len(d.Properties)),
+		termOf("type", d.InformationType), termOf("source", d.DataSource), valueTerm(d.MessageID), valueTerm(d.CorrelationID))
+	for _, values := range d.Properties {
+		for _, value := range values {
 			terms = append(terms, valueTerm(value))
 		}
-		t.documents[id] = terms
-		found(indexed{id, id, ofNames[shared:]})
-	})
+	}
+	return documentTerms{d.ID.Number, terms}
 }
 
-func (t *termSource) termsOfNames(names string) []term {
-	terms := t.names[names]
-	if terms == nil {
-		for pair := range strings.FieldsSeq(names) {
-			field, value, _ := strings.Cut(pair, "=")
-			terms = append(terms, termOf(field, value))
-		}
-		t.names[names] = terms
+func (f *findables) addDocument(d *exchange.Document) {
+	f.exchanges = append(f.exchanges, findable{d.ID.Number, d.ID.Number, unique.Make(names{d.Gateway, d.Partner, "", d.Status})})
+	f.documents = append(f.documents, termsOf(d))
+}
+
+func (f *findables) addAttempt(a *exchange.Attempt, status exchange.Status) {
+	f.exchanges = append(f.exchanges, findable{a.ID.Number, a.Document.Number, unique.Make(names{a.Gateway, a.Partner, a.Subscription, status})})
+}
+
+func (f *findables) ids() []int64 {
+	ids := make([]int64, len(f.exchanges))
+	for i, one := range f.exchanges {
+		ids[i] = one.id
 	}
-	return terms
+	return ids
+}
+
+// sort puts the exchanges in the order of their ids, and drops the pending state of those that have since finished.
+func (f *findables) sort() {
+	isPending := func(one findable) int64 { return flag(one.names.Value().status == exchange.Pending) }
+	slices.SortFunc(f.exchanges, func(a, b findable) int {
+		if a.id != b.id {
+			return cmp.Compare(a.id, b.id)
+		}
+		return cmp.Compare(isPending(a), isPending(b))
+	})
+	f.exchanges = slices.CompactFunc(f.exchanges, func(a, b findable) bool { return a.id == b.id })
+}
+
+// read adds the stored exchanges of a span: at least all those up to complete.
+func (f *findables) read(r reader, within span, most int) (complete int64, err error) {
+	const inRange = ` WHERE id BETWEEN ? AND ? ORDER BY id LIMIT ?`
+	complete = within.high
+	before := len(f.exchanges)
+	noteLimit := func() {
+		if len(f.exchanges)-before == most {
+			complete = f.exchanges[len(f.exchanges)-1].id
+		}
+		before = len(f.exchanges)
+	}
+	if err := readFindableDocuments(r, inRange, []any{within.low, complete, most}, f.addDocument); err != nil {
+		return 0, err
+	}
+	noteLimit()
+	var a exchange.Attempt
+	var status string
+	for _, shelf := range []string{`status FROM deliveries`, `'pending' FROM work`} {
+		err := scanEach(r, `SELECT id, document, coalesce(gateway, ''), coalesce(partner, ''), subscription, `+shelf+inRange, []any{within.low, complete, most},
+			[]any{&a.ID.Number, &a.Document.Number, &a.Gateway, &a.Partner, &a.Subscription, &status}, func() { f.addAttempt(&a, exchange.Status(status)) })
+		if err != nil {
+			return 0, err
+		}
+		noteLimit()
+	}
+	return complete, nil
+}
+
+func readFindableDocuments(r reader, where string, args []any, found func(*exchange.Document)) error {
+	var d exchange.Document
+	var properties string
+	return scanEach(r, `SELECT id, information_type, status, coalesce(data_source, ''), coalesce(gateway, ''), coalesce(partner, ''),
+		coalesce(message_id, ''), coalesce(correlation_id, ''), coalesce(properties, '') FROM documents`+where, args,
+		[]any{&d.ID.Number, &d.InformationType, (*string)(&d.Status), &d.DataSource, &d.Gateway, &d.Partner, &d.MessageID, &d.CorrelationID, &properties}, func() {
+			d.Properties = decodeProperties(properties)
+			found(&d)
+		})
+}
+
+// termsByDocument has the document of each of the exchanges, and reads those that are older than they.
+func (s *Store) termsByDocument(r reader, f *findables) (map[int64][]term, error) {
+	terms := make(map[int64][]term, len(f.documents))
+	for _, d := range f.documents {
+		terms[d.id] = d.terms
+	}
+	var earlier []int64
+	for _, one := range f.exchanges {
+		if terms[one.document] == nil {
+			earlier = append(earlier, one.document)
+		}
+	}
+	if len(earlier) == 0 {
+		return terms, nil
+	}
+	among, list := s.db.oneOf("id", earlier)
+	return terms, readFindableDocuments(r, ` WHERE `+among, []any{list}, func(d *exchange.Document) { terms[d.ID.Number] = termsOf(d).terms })
 }

@@ -13,15 +13,19 @@ import (
 
 // Values going in. A zero value is stored as NULL.
 
-// text also replaces what a database's text type cannot hold, so that no message can fail a commit.
 func text(value string) any {
 	if value == "" {
 		return nil
 	}
-	if !isText(value) {
-		return strings.ReplaceAll(strings.ToValidUTF8(value, "\uFFFD"), "\x00", "\uFFFD")
+	return storable(value)
+}
+
+// storable replaces what a database's text type cannot hold, so that no message can fail a commit.
+func storable(value string) string {
+	if isText(value) {
+		return value
 	}
-	return value
+	return strings.ReplaceAll(strings.ToValidUTF8(value, "\uFFFD"), "\x00", "\uFFFD")
 }
 
 func isText(value string) bool { return utf8.ValidString(value) && strings.IndexByte(value, 0) < 0 }
