@@ -122,7 +122,7 @@ func (e *Expr) All(scope *Scope, limit int) (results []any, err error) {
 			results, err = nil, fmt.Errorf("the expression crashed: %v", cause)
 		}
 	}()
-	run := e.program.code.Load().RunWithContext(allowance, input, values...)
+	run := e.program.code.Load().RunWithContext(allowance, scope.input.decoded(), values...)
 	for len(results) < limit {
 		result, more := run.Next()
 		if !more {

@@ -23,11 +23,11 @@ func NewDecoder(reader format.Reader) *Decoder {
 }
 
 // decode gives at least the fields that are needed, and says which it has given.
-func (d *Decoder) decode(message *exchange.Message, needed *format.Fields) (value any, given *format.Fields, err error) {
+func (d *Decoder) decode(message *exchange.Message, needed *format.Fields) (value format.Value, given *format.Fields, err error) {
 	picker, picks := d.Reader.(format.Picker)
 	if !picks {
-		value, err = d.Decode(message)
-		return value, format.Everything, err
+		whole, err := d.Decode(message)
+		return format.Decoded(whole), format.Everything, err
 	}
 	known := d.wanted.Load()
 	given = known.With(needed)
@@ -42,7 +42,7 @@ func (d *Decoder) decode(message *exchange.Message, needed *format.Fields) (valu
 type input struct {
 	decoder *Decoder
 	mu      sync.Mutex
-	value   any
+	value   format.Value
 	// has is nil until it is decoded.
 	has *format.Fields
 	err error
@@ -54,15 +54,25 @@ type need struct {
 	coveredBy atomic.Pointer[format.Fields]
 }
 
-func (in *input) read(message *exchange.Message, n *need) (any, error) {
+func (in *input) read(message *exchange.Message, n *need) (format.Value, error) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if in.err != nil || in.has != nil && in.has == n.coveredBy.Load() {
 		return in.value, in.err
 	}
 	if in.has == nil || in.has.With(n.fields) != in.has {
-		in.value, in.has, in.err = in.decoder.decode(message, n.fields)
+		// It only grows, since another subscription may be about to use what it has.
+		in.value, in.has, in.err = in.decoder.decode(message, n.fields.With(in.has))
 	}
 	n.coveredBy.Store(in.has)
 	return in.value, in.err
+}
+
+// decoded is what has been read, in the form that jq's machine takes.
+func (in *input) decoded() any {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	value := in.value.Decode()
+	in.value = format.Decoded(value)
+	return value
 }

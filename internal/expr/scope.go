@@ -23,7 +23,7 @@ func NewScope(document *exchange.Document, decoder *Decoder) *Scope {
 
 // ScopeOfValue is for an expression that is about no document.
 func ScopeOfValue(value any) *Scope {
-	return &Scope{Document: &exchange.Document{}, input: &input{value: value, has: format.Everything}}
+	return &Scope{Document: &exchange.Document{}, input: &input{value: format.Decoded(value), has: format.Everything}}
 }
 
 // During returns the scope of one attempt on the same document.
@@ -51,7 +51,10 @@ func (s *Scope) Check() error {
 }
 
 // Input is the whole decoded body: jq's `.`.
-func (s *Scope) Input() (any, error) { return s.input.read(&s.Document.Message, needEverything) }
+func (s *Scope) Input() (any, error) {
+	value, err := s.input.read(&s.Document.Message, needEverything)
+	return value.Decode(), err
+}
 
 type variable struct {
 	name  string

@@ -2,15 +2,18 @@ package expr
 
 import (
 	"slices"
+	"unique"
 
 	"github.com/itchyny/gojq"
+
+	"bitween/internal/format"
 )
 
 // A shortcut gives the one result of an expression that only picks, compares
 // and arranges values, without starting jq's machine. On anything unusual,
 // errors included, it declines and the machine runs. It needs no allowance,
 // since nothing that it builds is an input again.
-type shortcut func(input any) (result any, ok bool)
+type shortcut func(input format.Value) (result any, ok bool)
 
 // shortcutFor takes a query as it was parsed, and gives nil for most.
 func shortcutFor(q *gojq.Query) shortcut {
@@ -31,7 +34,7 @@ func shortcutFor(q *gojq.Query) shortcut {
 	if !isComparison {
 		return logicShortcut(left, right, q.Op == gojq.OpOr)
 	}
-	return func(input any) (any, bool) {
+	return func(input format.Value) (any, bool) {
 		l, leftOK := left(input)
 		r, rightOK := right(input)
 		if !leftOK || !rightOK || isContainer(l) || isContainer(r) {
@@ -44,7 +47,7 @@ func shortcutFor(q *gojq.Query) shortcut {
 
 // logicShortcut stops at a left side that is decisive.
 func logicShortcut(left, right shortcut, decisive bool) shortcut {
-	return func(input any) (any, bool) {
+	return func(input format.Value) (any, bool) {
 		side, ok := left(input)
 		if ok && side == any(!decisive) {
 			side, ok = right(input)
@@ -56,11 +59,15 @@ func logicShortcut(left, right shortcut, decisive bool) shortcut {
 
 func termShortcut(t *gojq.Term) shortcut {
 	if value, ok := constantOf(t); ok {
-		return func(any) (any, bool) { return value, true }
+		return func(format.Value) (any, bool) { return value, true }
 	}
 	switch names := fieldNames(t); {
 	case names != nil:
-		return pathShortcut(names)
+		path := pathOf(names)
+		return func(input format.Value) (any, bool) {
+			found, ok := path.find(input)
+			return found.Decode(), ok
+		}
 	case len(t.SuffixList) > 0:
 		return nil
 	case t.Type == gojq.TermTypeQuery:
@@ -73,17 +80,24 @@ func termShortcut(t *gojq.Term) shortcut {
 	return nil
 }
 
-func pathShortcut(names []string) shortcut {
-	return func(value any) (any, bool) {
-		for _, name := range names {
-			object, isObject := value.(map[string]any)
-			if !isObject && value != nil {
-				return nil, false
-			}
-			value = object[name]
-		}
-		return value, true
+// fieldPath is .a.b.c.
+type fieldPath []format.Name
+
+func pathOf(names []string) (path fieldPath) {
+	for _, name := range names {
+		path = append(path, unique.Make(name))
 	}
+	return path
+}
+
+// find gives null where it declines.
+func (path fieldPath) find(value format.Value) (_ format.Value, ok bool) {
+	for _, name := range path {
+		if value, ok = value.Field(name); !ok {
+			return format.Value{}, false
+		}
+	}
+	return value, true
 }
 
 func objectShortcut(object *gojq.Object) shortcut {
@@ -98,7 +112,7 @@ func objectShortcut(object *gojq.Object) shortcut {
 			return nil
 		}
 	}
-	return func(input any) (any, bool) {
+	return func(input format.Value) (any, bool) {
 		built, ok := make(map[string]any, len(keys)), true
 		for i := 0; i < len(keys) && ok; i++ {
 			built[keys[i]], ok = values[i](input)
@@ -109,26 +123,28 @@ func objectShortcut(object *gojq.Object) shortcut {
 
 // listShortcut is for [.path[] | each].
 func listShortcut(q *gojq.Query) shortcut {
-	find := itemsShortcut(q)
-	if find == nil {
+	path := listPathOf(q)
+	if path == nil {
 		return nil
 	}
 	each := shortcutFor(q.Right)
 	if each == nil {
 		return nil
 	}
-	return func(input any) (any, bool) {
-		items, ok := find(input)
-		built := make([]any, len(items))
-		for i := 0; i < len(items) && ok; i++ {
-			built[i], ok = each(items[i])
-		}
+	return func(input format.Value) (any, bool) {
+		list, _ := path.find(input)
+		built := []any{}
+		ok := list.AllItems(func(item format.Value) bool {
+			result, ok := each(item)
+			built = append(built, result)
+			return ok
+		})
 		return built, ok
 	}
 }
 
-// itemsShortcut finds the list of `.path[] | each`, and is nil for any other query.
-func itemsShortcut(q *gojq.Query) func(input any) (items []any, ok bool) {
+// listPathOf is the path of `.path[] | each`, and nil for any other query.
+func listPathOf(q *gojq.Query) fieldPath {
 	if len(q.FuncDefs) > 0 || q.Op != gojq.OpPipe || q.Patterns != nil || q.Left.Term == nil || len(q.Left.FuncDefs) > 0 {
 		return nil
 	}
@@ -137,14 +153,5 @@ func itemsShortcut(q *gojq.Query) func(input any) (items []any, ok bool) {
 		return nil
 	}
 	path.SuffixList = path.SuffixList[:last]
-	names := fieldNames(&path)
-	if names == nil {
-		return nil
-	}
-	find := pathShortcut(names)
-	return func(input any) ([]any, bool) {
-		found, _ := find(input)
-		items, ok := found.([]any)
-		return items, ok
-	}
+	return pathOf(fieldNames(&path))
 }

@@ -23,7 +23,7 @@ func documents() *rapid.Generator[string] {
 	return values
 }
 
-var scalars = rapid.SampledFrom([]string{`null`, `true`, `false`, `0`, `-0`, `1`, `1.0`, `1e9999`, `99999999999999999999`, `"1"`, `"10"`, `"9"`, `"x"`, `"<\"\\~"`, `"\u00e9\n"`, `""`, `[1]`, `[]`, `{}`, `{"#text":"1","@a":"x"}`})
+var scalars = rapid.SampledFrom([]string{`null`, `true`, `false`, `0`, `-0`, `1`, `1.0`, `1e9999`, `99999999999999999999`, `"1"`, `"10"`, `"9"`, `"x"`, `"<\"\\~"`, `"\u00e9\n"`, `"é"`, `"\/"`, ` "<&>" `, `""`, `[1]`, `[]`, `{}`, `{"#text":"1","@a":"x"}`})
 
 // expressions fills each _ of the forms with another expression.
 func expressions(forms ...string) *rapid.Generator[string] {
@@ -96,7 +96,7 @@ func TestADecoderLearnsWhatIsRead(t *testing.T) {
 	}
 	second := scope()
 	require.NoError(t, second.Check())
-	require.Equal(t, `{"a":1,"b":[{"c":2}]}`, asJSON(second.input.value))
+	require.Equal(t, `{"a":1,"b":[{"c":2}]}`, asJSON(second.input.decoded()))
 }
 
 func TestASieveLeavesOutOnlyWhatIsFalse(t *testing.T) {

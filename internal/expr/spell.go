@@ -7,11 +7,13 @@ import (
 	"strings"
 
 	"github.com/itchyny/gojq"
+
+	"bitween/internal/format"
 )
 
 // A speller appends as JSON what a shortcut would give, without building its
 // objects and lists first. It declines where the shortcut does.
-type speller func(text []byte, input any) (_ []byte, ok bool)
+type speller func(text []byte, input format.Value) (_ []byte, ok bool)
 
 // spellerFor takes a query that has a shortcut.
 func spellerFor(q *gojq.Query) speller {
@@ -21,8 +23,11 @@ func spellerFor(q *gojq.Query) speller {
 	case t != nil && t.Type == gojq.TermTypeArray:
 		return listSpeller(t.Array.Query)
 	}
-	find := shortcutFor(q)
-	return func(text []byte, input any) ([]byte, bool) {
+	find, path := shortcutFor(q), pathOf(fieldNames(q.Term))
+	return func(text []byte, input format.Value) ([]byte, bool) {
+		if found, _ := path.find(input); path != nil && isPlain(found.Spelling()) && len(text) <= maxOutput {
+			return append(text, found.Spelling()...), true
+		}
 		value, ok := find(input)
 		if !ok || len(text) > maxOutput || isContainer(value) && checkSize(value) != nil {
 			return text, false
@@ -42,7 +47,7 @@ func objectSpeller(object *gojq.Object) speller {
 	for _, key := range slices.Sorted(maps.Keys(byKey)) {
 		heads, values = append(heads, append(appendJSON(nil, key), ':')), append(values, byKey[key])
 	}
-	return func(text []byte, input any) ([]byte, bool) {
+	return func(text []byte, input format.Value) ([]byte, bool) {
 		text, ok := append(text, '{'), true
 		for i := 0; i < len(values) && ok; i++ {
 			text, ok = values[i](append(separated(text, i), heads[i]...), input)
@@ -52,13 +57,15 @@ func objectSpeller(object *gojq.Object) speller {
 }
 
 func listSpeller(q *gojq.Query) speller {
-	find, each := itemsShortcut(q), spellerFor(q.Right)
-	return func(text []byte, input any) ([]byte, bool) {
-		items, ok := find(input)
+	path, each := listPathOf(q), spellerFor(q.Right)
+	return func(text []byte, input format.Value) ([]byte, bool) {
+		list, _ := path.find(input)
 		text = append(text, '[')
-		for i := 0; i < len(items) && ok; i++ {
-			text, ok = each(separated(text, i), items[i])
-		}
+		start := len(text)
+		ok := list.AllItems(func(item format.Value) (ok bool) {
+			text, ok = each(separated(text, len(text)-start), item)
+			return ok
+		})
 		return append(text, ']'), ok
 	}
 }
@@ -68,6 +75,11 @@ func separated(text []byte, place int) []byte {
 		return append(text, ',')
 	}
 	return text
+}
+
+// isPlain reports whether gojq would write a scalar just as it is spelt.
+func isPlain(spelling []byte) bool {
+	return len(spelling) > 0 && !slices.ContainsFunc(spelling, func(b byte) bool { return b > '~' || b == '\\' })
 }
 
 // appendJSON leaves to gojq all but numbers and text that needs no escape.

@@ -1,6 +1,9 @@
 package format
 
-import "maps"
+import (
+	"maps"
+	"unique"
+)
 
 // Fields is the part of a value that something reads. The zero Fields reads
 // only what kind of value it is. A Fields never changes.
@@ -11,9 +14,9 @@ type Fields struct {
 	each *Fields
 }
 
-// namedFields repeats its key, so that decoded objects can share that string.
+// namedFields repeats its key, as an outline holds it.
 type namedFields struct {
-	name string
+	name Name
 	*Fields
 }
 
@@ -22,7 +25,7 @@ var Everything = &Fields{whole: true}
 
 // In is f as read of an object's field.
 func (f *Fields) In(name string) *Fields {
-	return &Fields{named: map[string]namedFields{name: {name, f}}}
+	return &Fields{named: map[string]namedFields{name: {unique.Make(name), f}}}
 }
 
 // InEach is f as read of every item.
@@ -44,7 +47,7 @@ func (f *Fields) With(other *Fields) *Fields {
 				joined.named, grown = map[string]namedFields{}, true
 				maps.Copy(joined.named, f.named)
 			}
-			joined.named[name] = namedFields{name, both}
+			joined.named[name] = namedFields{more.name, both}
 		}
 	}
 	if !grown && joined.each == f.each {

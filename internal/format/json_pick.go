@@ -2,9 +2,9 @@ package format
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -15,74 +15,85 @@ import (
 // Picker is a Reader that can leave out what nothing reads, which is most of the cost of decoding.
 type Picker interface {
 	// Pick fails where Decode does, and gives at least the wanted fields.
-	Pick(message *exchange.Message, wanted *Fields) (any, error)
+	Pick(message *exchange.Message, wanted *Fields) (Value, error)
 }
 
 type picker struct {
 	jsontext.Decoder
-	text bytes.Buffer
+	text   bytes.Buffer
+	places []place
+	wholes []any
 }
 
 var pickers = sync.Pool{New: func() any { return new(picker) }}
 
-func (f jsonFormat) Pick(message *exchange.Message, wanted *Fields) (any, error) {
+func (f jsonFormat) Pick(message *exchange.Message, wanted *Fields) (Value, error) {
 	if wanted.whole {
-		return f.Decode(message)
+		value, err := f.Decode(message)
+		return Decoded(value), err
 	}
 	text, err := f.text(message)
 	if err != nil {
-		return nil, err
+		return Value{}, err
 	}
 	p := pickers.Get().(*picker)
 	defer pickers.Put(p)
 	p.start(text)
 	defer p.start(nil)
-	value, err := p.pick(wanted)
+	err = p.pick(Name{}, wanted)
 	if _, rest := p.ReadToken(); err != nil || !errors.Is(rest, io.EOF) || isTooDeep(text) {
-		return nil, explainJSON(text, 1)
+		return Value{}, explainJSON(text, 1)
 	}
-	return value, nil
+	return (&outline{text, slices.Clone(p.places), p.wholes}).valueAt(0), nil
 }
 
 func (p *picker) start(text []byte) {
 	p.text = *bytes.NewBuffer(text) // which the decoder reads in place
 	p.Reset(&p.text, likeDecode...)
+	p.places, p.wholes = p.places[:0], nil
 }
 
 // pick keeps whole a value that is not of the kind wanted, since an error will quote it.
-func (p *picker) pick(wanted *Fields) (any, error) {
-	if !wanted.whole {
-		switch kind := p.PeekKind(); {
-		case kind == '{' && wanted.each == nil:
-			return p.pickObject(wanted)
-		case kind == '[' && wanted.each != nil && wanted.named == nil:
-			return p.pickList(wanted.each)
-		}
-	}
-	raw, err := p.ReadValue()
+func (p *picker) pick(name Name, wanted *Fields) (err error) {
+	at, found := len(p.places), place{name: name}
+	p.places = append(p.places, found)
 	switch {
-	case err != nil:
-		return nil, err
-	case raw.Kind() == '0':
-		return json.Number(raw), nil
-	case raw.Kind() == '"':
-		return string(unquoted(raw)), nil
+	case !wanted.whole && wanted.each == nil && p.PeekKind() == '{':
+		found.kind, err = objectPlace, p.pickFields(wanted)
+	case wanted.each != nil && wanted.named == nil && p.PeekKind() == '[':
+		found.kind, err = listPlace, p.pickItems(wanted.each)
+	default:
+		err = p.keep(&found)
 	}
-	var whole any
-	err = jsonDecoder.Unmarshal(raw, &whole)
-	return whole, err
+	found.next = uint32(len(p.places))
+	p.places[at] = found
+	return err
 }
 
-func (p *picker) pickObject(wanted *Fields) (any, error) {
-	object := map[string]any{}
+func (p *picker) keep(found *place) error {
+	raw, err := p.ReadValue()
+	if err != nil {
+		return err
+	}
+	if raw[0] != '{' && raw[0] != '[' {
+		found.to = uint32(p.InputOffset())
+		found.from = found.to - uint32(len(raw))
+		return nil
+	}
+	found.kind, found.from = wholePlace, uint32(len(p.wholes))
+	p.wholes = append(p.wholes, nil)
+	return jsonDecoder.Unmarshal(raw, &p.wholes[found.from])
+}
+
+func (p *picker) pickFields(wanted *Fields) error {
 	_, err := p.ReadToken()
 	for err == nil && p.PeekKind() != '}' {
 		var name jsontext.Value
 		if name, err = p.ReadValue(); err != nil {
-			return nil, err
+			return err
 		}
 		if field, isWanted := wanted.named[string(unquoted(name))]; isWanted {
-			object[field.name], err = p.pick(field.Fields)
+			err = p.pick(field.name, field.Fields)
 		} else {
 			_, err = p.ReadValue()
 		}
@@ -90,27 +101,16 @@ func (p *picker) pickObject(wanted *Fields) (any, error) {
 	if err == nil {
 		_, err = p.ReadToken()
 	}
-	return object, err
+	return err
 }
 
-func (p *picker) pickList(wanted *Fields) (any, error) {
-	list := make([]any, 0, 8)
+func (p *picker) pickItems(wanted *Fields) error {
 	_, err := p.ReadToken()
 	for err == nil && p.PeekKind() != ']' {
-		var item any
-		item, err = p.pick(wanted)
-		list = append(list, item)
+		err = p.pick(Name{}, wanted)
 	}
 	if err == nil {
 		_, err = p.ReadToken()
 	}
-	return list, err
-}
-
-func unquoted(text jsontext.Value) []byte {
-	if bytes.IndexByte(text, '\\') < 0 {
-		return text[1 : len(text)-1]
-	}
-	plain, _ := jsontext.AppendUnquote(nil, text) // half a surrogate pair becomes U+FFFD, as in Decode
-	return plain
+	return err
 }
