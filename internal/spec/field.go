@@ -7,7 +7,7 @@
 //	required  "true" if it cannot be left out or empty
 //	enum      the allowed values, comma-separated
 //	min, max  the bounds, written like a value
-//	secret    "true" hides the value; "url" hides its credentials and query values
+//	secret    "true" hides the value; "url" hides its credentials, query values and a token in its path
 //	host      "true" if the value chooses who receives the secrets; implied by secret:"url"
 //	multiline "true" if a form should give it several lines
 //	label     "true" if the value tells where a delivery goes

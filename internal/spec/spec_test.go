@@ -27,6 +27,7 @@ func TestRedactedSettingsShowNoSecretAndRestoreWhole(t *testing.T) {
 		var urls []any
 		for _, host := range rapid.SliceOfN(rapid.IntRange(0, 1), 1, 3).Draw(t, "hosts") {
 			url := fmt.Sprintf(`https://SECRETuser:%s@host%d:1/a@b/\(.a? // "x&y")`, secret.Draw(t, "password"), host)
+			url += rapid.StringMatching(`(/SECRET1a[\w-]{12,14}(\\\(1/2\))?|/orders|/){0,3}`).Draw(t, "path")
 			var query []string
 			for range rapid.IntRange(0, 3).Draw(t, "parameters") {
 				name := rapid.SampledFrom([]string{"a=", "b=", "a="}).Draw(t, "name")
@@ -51,6 +52,34 @@ func TestSecretsStayWithTheirHost(t *testing.T) {
 	}
 	_, problems := Restore(sampleType, map[string]any{"url": "https://a/y", "headers": map[string]any{"Y": Hidden}}, stored)
 	require.ErrorContains(t, problems.Err(), "headers.Y: no secret is stored")
+}
+
+func TestATokenInAPathIsHiddenAndWordsAreNot(t *testing.T) {
+	shown := func(url string) any { return Redact(sampleType, map[string]any{"url": url})["url"] }
+	for url, want := range map[string]string{
+		"https://a/services/T01/B02/qWkzRtbNvXpLmHdsYcGfJuEa":         "https://a/services/T01/B02/***",
+		"https://a/bot12345:x7kq-mzpt_wnbvrhdsycgf/send?chat=1":       "https://a/***/send?chat=***",
+		`HTTP://a/hook/3f2b8c1e-7a4d-4e90-b1c6-5d8e2f0a9b37/\(.a/.b)`: `HTTP://a/hook/***/\(.a/.b)`,
+	} {
+		require.Equal(t, want, shown(url))
+	}
+	for _, url := range []string{
+		"https://a/b2b/v2/purchase-order-confirmations-v2/2027-01-02",
+		"https://a/odata/API_BUSINESS_PARTNER_SRV/CreatePurchaseOrderRequest.svc",
+		`https://a/orders/\(.line1item.purchaseOrderNumber2b)1a`,
+		"postgres://a/tenant_3f2b8c1e7a4d4e90b1c6",
+	} {
+		require.Equal(t, url, shown(url))
+	}
+
+	stored := map[string]any{"url": "https://a/hook/x7kqmzptwnbvrhdsycgf/send"}
+	restored, problems := Restore(sampleType, map[string]any{"url": "https://a/hook/***/edit?a=1"}, stored)
+	require.Empty(t, problems)
+	require.Equal(t, "https://a/hook/x7kqmzptwnbvrhdsycgf/edit?a=1", restored["url"])
+	for _, url := range []string{"https://b/hook/***/send", "https://a/v2/hook/***/send", "https://a/***"} {
+		_, problems := Restore(sampleType, map[string]any{"url": url}, stored)
+		require.ErrorContains(t, problems.Err(), "in place of ***", url)
+	}
 }
 
 func TestUnitsRoundTrip(t *testing.T) {

@@ -11,19 +11,20 @@ import (
 // urlParts is a URL cut around its secrets. net/url will not do here: the URL
 // may hold interpolations, and has to be put together again to the letter.
 type urlParts struct {
-	scheme, credentials, host, path string
-	query                           []parameter
-	// separator stands between the parameters.
-	separator string
+	scheme, credentials, host string
+	path                      []segment
+	query                     []parameter
+	// opener stands before the parameters, and separator between them.
+	opener, separator string
 }
 
 // parameter is "name=" and a value, or a value alone.
 type parameter struct{ name, value string }
 
-var urlShape = regexp.MustCompile(`(?s)^([A-Za-z][A-Za-z0-9+.-]*://)?([^/?#]*@)?([^/?#]*)([^?]*\??)(.*)$`)
+var urlShape = regexp.MustCompile(`(?s)^([A-Za-z][A-Za-z0-9+.-]*://)?([^/?#]*@)?([^/?#]*)([^?]*)(\??)(.*)$`)
 
 // connectionStringShape has urlShape's groups, for name=value;name=value. Only a leading Endpoint is not secret.
-var connectionStringShape = regexp.MustCompile(`(?is)^(?:(Endpoint=sb://)()([^/;@=]*)(/?;))?(\s*\w+\s*=.*)$`)
+var connectionStringShape = regexp.MustCompile(`(?is)^(?:(Endpoint=sb://)()([^/;@=]*)(/?)(;))?(\s*\w+\s*=.*)$`)
 
 func splitURL(url string) urlParts {
 	outline, separator := url, ";"
@@ -35,8 +36,9 @@ func splitURL(url string) urlParts {
 		separator = "\x00" // with no known host it is one secret, so no part of it can move to another host
 	}
 	group := func(n int) string { return url[max(at[2*n], 0):max(at[2*n+1], 0)] }
-	parts := urlParts{scheme: group(1), credentials: group(2), host: group(3), path: group(4), separator: separator}
-	if start := at[10]; start < len(url) {
+	parts := urlParts{scheme: group(1), credentials: group(2), host: group(3), opener: group(5), separator: separator}
+	parts.path = splitPath(parts.scheme, group(4), outline[max(at[8], 0):max(at[9], 0)])
+	if start := at[12]; start < len(url) {
 		for pair := range strings.SplitSeq(outline[start:], separator) {
 			valueStart, end := start+strings.IndexByte(pair, '=')+1, start+len(pair)
 			parts.query = append(parts.query, parameter{url[start:valueStart], url[valueStart:end]})
@@ -55,7 +57,7 @@ func withoutExpressions(url string) string {
 	var outline strings.Builder
 	for _, part := range template.Parts() {
 		if part.Expr != nil {
-			outline.WriteString(strings.Repeat("_", len(part.Source())))
+			outline.WriteString(strings.Repeat(" ", len(part.Source())))
 		}
 		outline.WriteString(part.Text)
 	}
@@ -63,11 +65,15 @@ func withoutExpressions(url string) string {
 }
 
 func (u urlParts) String() string {
+	segments := make([]string, len(u.path))
+	for i, s := range u.path {
+		segments[i] = s.text
+	}
 	pairs := make([]string, len(u.query))
 	for i, p := range u.query {
 		pairs[i] = p.name + p.value
 	}
-	return u.scheme + u.credentials + u.host + u.path + strings.Join(pairs, u.separator)
+	return u.scheme + u.credentials + u.host + strings.Join(segments, "/") + u.opener + strings.Join(pairs, u.separator)
 }
 
 func (u urlParts) origin() string { return strings.ToLower(u.scheme + u.host) }
@@ -76,7 +82,12 @@ func (u urlParts) redacted() urlParts {
 	if u.credentials != "" {
 		u.credentials = Hidden + "@"
 	}
-	u.query = slices.Clone(u.query)
+	u.path, u.query = slices.Clone(u.path), slices.Clone(u.query)
+	for i, s := range u.path {
+		if s.isSecret {
+			u.path[i].text = Hidden
+		}
+	}
 	for i := range u.query {
 		u.query[i].value = Hidden
 	}
@@ -84,7 +95,8 @@ func (u urlParts) redacted() urlParts {
 }
 
 func (u urlParts) hasHidden() bool {
-	return u.credentials == Hidden+"@" || slices.ContainsFunc(u.query, func(p parameter) bool { return p.value == Hidden })
+	return u.credentials == Hidden+"@" || slices.ContainsFunc(u.path, segment.isHidden) ||
+		slices.ContainsFunc(u.query, func(p parameter) bool { return p.value == Hidden })
 }
 
 // restoredFrom fills what is hidden in u from stored, if that has all of it.
@@ -92,7 +104,12 @@ func (u urlParts) restoredFrom(stored urlParts) (urlParts, bool) {
 	if u.credentials == Hidden+"@" && stored.credentials != "" {
 		u.credentials = stored.credentials
 	}
-	u.query = slices.Clone(u.query)
+	u.path, u.query = slices.Clone(u.path), slices.Clone(u.query)
+	for i, old := range stored.path {
+		if old.isSecret && i < len(u.path) && u.path[i].isHidden() {
+			u.path[i] = old
+		}
+	}
 	unused := slices.Clone(stored.query)
 	for i, p := range u.query {
 		if match := slices.IndexFunc(unused, func(old parameter) bool { return old.name == p.name }); match >= 0 {
