@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { reapply } from "../src/form/tree";
 import { logIn, ready, watchedPage } from "./rig/browser";
-import { password } from "./rig/hub";
+import { password, serve } from "./rig/hub";
 import { longNumber } from "./rig/shop";
 import { sharedShop } from "./rig/suite";
 
@@ -147,4 +147,20 @@ test("a token is shown once, and works", async () => {
   await click("Create");
   const token = await page.locator("dialog code").innerText();
   assert.match(await hub.call("GET", "/nodes", undefined, { Authorization: `Bearer ${token}` }), /hub-1/);
+});
+
+test("a receive is tested before it is saved, and one that cannot poll is not shown as running", async (t) => {
+  const notADatabase = await serve(() => {});
+  t.after(notADatabase.stop);
+  const settings = { url: notADatabase.url.replace("http://", "postgres://crm@") + "/crm" };
+  await hub.call("PUT", "/data-sources/crm", JSON.stringify({ provider: "postgres", settings }));
+  await page.goto("/new/subscriptions?informationType=order&poll=crm&table=orders");
+  await field("Cursor").fill("id");
+  await field("Name").fill("poll-orders");
+  await click("Test");
+  await page.getByText("A check failed").waitFor();
+  await click("Create");
+  await page.getByText("It cannot poll crm").waitFor();
+  assert.equal(await page.getByRole("main").locator(".badge").innerText(), "Failing");
+  assert.equal((await hub.get("/subscriptions/poll-orders")).receive.query, "SELECT * FROM orders");
 });

@@ -1,3 +1,4 @@
+import { api } from "../api/client";
 import { listResources } from "../api/resources";
 import type { Overview } from "../api/types";
 import { kindAt, pageOf } from "../resources/kinds";
@@ -8,7 +9,18 @@ import { Card } from "../ui/layout";
 export function FirstSteps({ overview: { sources, subscriptions, gateways } }: { overview: Overview }) {
   const types = useQuery("types", () => listResources("information-types")).data ?? [];
   const mayAdd = useMay("administrator");
-  const steps = [
+  const providers = useQuery("settings", (signal) => api.get("/settings", { signal })).data?.providers;
+  const source = sources.find(({ provider }) => !providers?.[provider]?.polled) ?? sources[0];
+  const isDatabase = source && providers?.[source.provider]?.polled;
+  const discover = source && `${pageOf("data-sources", source.name)}/discover`;
+  const pollTable = {
+    kind: kindAt("subscriptions"),
+    done: gateways.length,
+    title: "Poll a table",
+    why: "A subscription reads its rows with a query, maps them and delivers them.",
+    href: discover,
+  };
+  const all = [
     {
       kind: kindAt("information-types"),
       done: types.length,
@@ -18,7 +30,7 @@ export function FirstSteps({ overview: { sources, subscriptions, gateways } }: {
     {
       kind: kindAt("data-sources"),
       done: sources.length,
-      title: "Connect a broker",
+      title: "Connect a broker or a database",
       why: "Test the connection before you save it.",
     },
     {
@@ -32,14 +44,17 @@ export function FirstSteps({ overview: { sources, subscriptions, gateways } }: {
       done: gateways.length,
       title: "Read a queue",
       why: "A gateway takes its messages and routes them to subscriptions.",
-      href: sources[0] && `${pageOf("data-sources", sources[0].name)}/discover`,
+      href: discover,
     },
   ];
+  const steps = isDatabase ? [...all.slice(0, 2), pollTable] : all;
   const next = steps.find(({ done }) => !done);
   return (
     <Card
-      title="From a queue to a delivered message"
-      about={mayAdd ? "Four steps. Or apply a file with bitween apply." : "An administrator has yet to set this up."}
+      title={`From a ${isDatabase ? "table" : "queue"} to a delivered message`}
+      about={
+        mayAdd ? "Follow these steps, or apply a file with bitween apply." : "An administrator has yet to set this up."
+      }
     >
       <ol class="steps">
         {steps.map((step) => (

@@ -57,7 +57,7 @@ function Totals({ overview: { gateways, subscriptions, pending, needsAttention }
       />
       <Stat label="Failing" value={rate(failing)} alarming={failing > 0} />
       <Stat
-        label={oldest > 5000 ? `Pending, oldest ${duration(oldest)}` : "Pending"}
+        label={oldest > 5000 ? `Pending, oldest ${duration(oldest).replace(" ", "\u00a0")}` : "Pending"}
         value={count(pending)}
         href="/exchanges?status=pending"
       />

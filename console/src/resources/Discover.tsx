@@ -28,7 +28,7 @@ export function Discover({ name }: { name: string }) {
   const cursor = url.get("cursor");
   const provider = useOverview().data?.sources.find((source) => source.name === name)?.provider ?? "";
   const isPolled = useQuery("settings", (signal) => api.get("/settings", { signal })).data?.providers[provider]?.polled;
-  const mayAdd = useMay("administrator") && !isPolled;
+  const mayAdd = useMay("administrator");
   const found = useQuery(`${name} ${cursor}`, (signal) =>
     api.get("/data-sources/{name}/discover", { path: { name }, query: { cursor }, signal }),
   );
@@ -61,24 +61,37 @@ export function Discover({ name }: { name: string }) {
         ),
     },
   ];
-  const byHand = mayAdd && (
+  const tableColumns: typeof columns = [
+    { title: "Table or view", cell: (one) => one.endpoint },
+    {
+      title: "Subscription",
+      look: "actions",
+      cell: ({ endpoint: table }) =>
+        mayAdd && (
+          <a class="button" href={href("/new/subscriptions", { informationType, poll: name, table })}>
+            Poll it
+          </a>
+        ),
+    },
+  ];
+  const byHand = mayAdd && !isPolled && (
     <a class="button" href={href("/new/bus-gateways", { dataSource: name, informationType, paused: "true" })}>
       Name an endpoint
     </a>
   );
   return (
     <Card
-      title="Endpoints at the source"
+      title={isPolled ? "Tables and views" : "Endpoints at the source"}
       about={
         isPolled
-          ? "To read one of these, give a subscription a receive with a query."
+          ? "A subscription polls one with a query, and each row becomes a document."
           : "A gateway that you add here is paused, so that it drains nothing before it has a route."
       }
       actions={byHand}
     >
       {mayAdd && types?.length === 0 && (
         <Notice>
-          A gateway reads its messages as an information type. <a href="/new/information-types">Add one first</a>.
+          What comes in is read as an information type. <a href="/new/information-types">Add one first</a>.
         </Notice>
       )}
       <div class="filters">
@@ -98,13 +111,14 @@ export function Discover({ name }: { name: string }) {
             {items.length ? (
               <Table
                 rows={items.filter((one) => one.endpoint.toLowerCase().includes(url.get("filter").toLowerCase()))}
-                columns={isPolled ? columns.slice(0, 1) : columns}
+                columns={isPolled ? tableColumns : columns}
                 keyOf={(one) => one.endpoint}
               />
             ) : (
-              <Empty title="No endpoint was listed">
-                Some brokers list theirs only with a further setting, such as RabbitMQ's management URL. You can also
-                name one yourself.
+              <Empty title="Nothing was listed">
+                {isPolled
+                  ? "Check the database in the URL, and what its user may read."
+                  : "Some brokers cannot list theirs, and RabbitMQ needs its management URL for it. Name one yourself."}
               </Empty>
             )}
             <div class="row end">

@@ -22,6 +22,7 @@ import { DataSourceForm } from "./DataSourceForm";
 import { useDraft } from "./draft";
 import { GatewayForm } from "./GatewayForm";
 import { pageOf, type Kind } from "./kinds";
+import { problemsOf, withoutOwnPath } from "./problems";
 import { PlainForm, type FormProps } from "./sections";
 import { SubscriptionForm } from "./SubscriptionForm";
 
@@ -31,13 +32,6 @@ const layouts: Partial<Record<KindPath, ComponentType<FormProps>>> = {
   "api-gateways": GatewayForm,
   subscriptions: SubscriptionForm,
 };
-
-/** The hub locates a problem from the top of a file: dataSources[shop].settings.url. */
-function problemsOf(error: unknown) {
-  return error instanceof ApiError
-    ? error.problems.map((problem) => ({ ...problem, location: problem.location.replace(/^\w+\[[^\]]*\]\.?/, "") }))
-    : [];
-}
 
 /** A version without an ETag is of a resource that does not exist yet. */
 export function ResourceForm({ kind, settings, latest }: { kind: Kind; settings: Settings; latest: Versioned }) {
@@ -102,7 +96,7 @@ export function ResourceForm({ kind, settings, latest }: { kind: Kind; settings:
           <Layout key={revision} {...{ kind, settings, draft, setDraft, isNew }} />
         )}
         <div class={`save-bar ${unsaved || action.error ? "pinned" : ""}`}>
-          <Failure error={action.error} />
+          <Failure error={withoutOwnPath(action.error, draft.name)} />
           {theirs && (
             <Notice
               tone="warn"

@@ -70,7 +70,7 @@ const columnsOf: Record<KindPath, Column<Row>[]> = {
   subscriptions: [
     state,
     type,
-    { title: "Delivers to", cell: ({ live }) => live?.destination },
+    { title: "Delivers to", cell: ({ live }) => live?.destination ?? live?.dataSource },
     { title: "Pending", look: "number", cell: ({ live }) => count(live?.pending ?? 0) },
     perSecond,
   ],

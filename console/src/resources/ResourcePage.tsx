@@ -42,7 +42,13 @@ export function NewResource({ kind }: { kind: Kind }) {
   const given = ["informationType", "dataSource", "endpoint"]
     .filter(url.get)
     .map((name): [string, string] => [name, url.get(name)]);
-  const resource = { name: "", ...Object.fromEntries(given), ...(url.get("paused") && { paused: true }) };
+  const receive = url.get("poll") && { dataSource: url.get("poll"), query: `SELECT * FROM ${url.get("table")}` };
+  const resource = {
+    name: "",
+    ...Object.fromEntries(given),
+    ...(receive && { receive }),
+    ...(url.get("paused") && { paused: true }),
+  };
   return (
     <Page title={`New ${kind.noun}`} about={kind.about} parent={[kind.title, `/${kind.path}`]}>
       <Form kind={kind} latest={{ resource, etag: "" }} />

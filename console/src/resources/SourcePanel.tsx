@@ -38,7 +38,7 @@ const columns: Column<Endpoint>[] = [
         <Badge state={one.state} />
         {one.lastError && (
           <p class="hint">
-            {one.lastError.message} (<Ago at={one.lastError.at} />)
+            Last error, <Ago at={one.lastError.at} />: {one.lastError.message}
           </p>
         )}
         {one.advice && <p class="hint">{one.advice}</p>}

@@ -1,16 +1,23 @@
 import { useState } from "preact/hooks";
 import { api } from "../api/client";
-import { writeJson } from "../api/json";
-import type { Resource } from "../api/resources";
+import { writeJson, type Tree } from "../api/json";
 import type { Schemas } from "../api/types";
 import { useAction } from "../state/action";
 import { Badge } from "../ui/Badge";
 import { capital } from "../ui/format";
 import { Card } from "../ui/layout";
 import { Failure } from "../ui/Loaded";
+import { withoutOwnPath } from "./problems";
 
-/** Tests the draft or, without one, what is saved. */
-export function SourceTest({ name, draft }: { name: string; draft?: Resource }) {
+interface Props {
+  name: string;
+  /** A data source or a configuration. Without one, what is saved is tested. */
+  draft?: Tree;
+  /** The subscription whose receive the draft has. */
+  receiver?: string;
+}
+
+export function SourceTest({ name, draft, receiver }: Props) {
   const [result, setResult] = useState<Schemas["Tested"] & { of: string }>();
   const action = useAction();
   const test = async () => {
@@ -28,11 +35,11 @@ export function SourceTest({ name, draft }: { name: string; draft?: Resource }) 
   );
   return (
     <Card
-      title="Test the connection"
+      title={receiver ? "Test the query" : "Test the connection"}
       about={`Checks the settings ${draft ? "above, without saving them" : "as saved"}. It consumes nothing.`}
       actions={button}
     >
-      <Failure error={action.error} />
+      <Failure error={withoutOwnPath(action.error, receiver ?? name)} />
       {result && (
         <div class="stack" role="status">
           <ul class="checks">

@@ -1,9 +1,11 @@
 import { asText, asTree, type Tree } from "../api/json";
 import { Fields, undeclared } from "../form/Fields";
 import { withField } from "../form/tree";
+import { useMay } from "../state/session";
 import { Card } from "../ui/layout";
 import { MappingPreview } from "./MappingPreview";
 import { AdapterSettings, declaredFields, Guarded, named, Picked, Remaining, type FormProps } from "./sections";
+import { SourceTest } from "./SourceTest";
 
 const intake = ["name", "informationType", "filter", "receive"];
 const afterwards = ["retryPolicy", "orderBy", "next", "publishAs"];
@@ -15,6 +17,7 @@ export function SubscriptionForm(form: FormProps) {
       <Card title="What it takes" about="Without a filter or a receive, it runs when a gateway's route leads to it.">
         <Picked form={form} names={intake} />
       </Card>
+      <ReceiveTest draft={form.draft} />
       <Card title="Mapping">
         <div class="halves">
           <div class="stack tall">
@@ -33,6 +36,15 @@ export function SubscriptionForm(form: FormProps) {
       </Card>
     </>
   );
+}
+
+/** Leaves the rest of the draft out, so that a delivery that is not filled in yet does not stand in the way. */
+function ReceiveTest({ draft: { name, informationType, receive } }: Pick<FormProps, "draft">) {
+  const source = asText(asTree(receive).dataSource);
+  if (!useMay("administrator") || !source) return null;
+  const receiver = name || "unnamed";
+  const subscriptions = [{ name: receiver, informationType, receive }];
+  return <SourceTest name={source} receiver={receiver} draft={{ dataSources: [], subscriptions }} />;
 }
 
 function Delivery(form: FormProps) {

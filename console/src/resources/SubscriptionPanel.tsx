@@ -6,6 +6,8 @@ import { href } from "../state/url";
 import { ActionButton } from "../ui/buttons";
 import { capital, count, rate } from "../ui/format";
 import { Notice, Stat } from "../ui/layout";
+import { linkTo } from "./links";
+import { pollOf } from "./live";
 
 /** It tells of rows that are not taken, which no count here would show. */
 function PollAdvice({ dataSource: name, gateway }: { dataSource: string; gateway: string }) {
@@ -22,7 +24,7 @@ export function SubscriptionPanel({ subscription: { name, filter } }: { subscrip
     (signal) => api.get("/subscriptions/{name}/status", { path: { name }, signal }),
     5000,
   ).data;
-  const poll = overview?.gateways.find((one) => one.kind === "receive" && one.endpoint === name);
+  const poll = pollOf(overview, name);
   const isReached =
     !!filter ||
     overview?.gateways.some((one) => one.subscriptions.includes(name)) ||
@@ -53,7 +55,7 @@ export function SubscriptionPanel({ subscription: { name, filter } }: { subscrip
             done="It is polling."
             run={() => api.post("/subscriptions/{name}/run", { path: { name } })}
           />
-          {poll.error && <Notice tone="warn">{poll.error}</Notice>}
+          <span class="muted">It reads {linkTo("data-sources", poll.dataSource)}.</span>
         </div>
       )}
       {poll?.dataSource && <PollAdvice dataSource={poll.dataSource} gateway={poll.name} />}
