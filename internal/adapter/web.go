@@ -48,7 +48,10 @@ func checkAddress(address netip.Addr) error {
 
 // GuardDial is a net.Dialer's Control, which runs just before each
 // connection is made, after any name is resolved.
-func GuardDial(_, hostPort string, _ syscall.RawConn) error {
+func GuardDial(network, hostPort string, _ syscall.RawConn) error {
+	if network == "unix" {
+		return nil // It is on this machine, as loopback is.
+	}
 	address, err := netip.ParseAddrPort(hostPort)
 	if err != nil {
 		return err

@@ -14,4 +14,5 @@ func TestGuardRefusesLinkLocalAndMetadataOnly(t *testing.T) {
 	for _, allowed := range []string{"127.0.0.1", "[::1]", "10.1.2.3", "192.168.0.1", "[fd12::1]", "203.0.113.7"} {
 		require.NoError(t, GuardDial("tcp", allowed+":80", nil), allowed)
 	}
+	require.NoError(t, GuardDial("unix", "/run/postgresql/.s.PGSQL.5432", nil))
 }

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"net"
 	"sync"
 	"time"
 
@@ -19,6 +20,9 @@ const (
 	// poolSize leaves room for other subscriptions beside one whose statements all wait for a lock.
 	poolSize = 4 * statementsAtOnce
 )
+
+// dialer replaces each driver's own.
+var dialer = &net.Dialer{Control: adapter.GuardDial}
 
 // connection is a pool, and one connection apart that only finds out whether the server is there.
 type connection struct {

@@ -55,6 +55,7 @@ func checkMySQLURL(address *url.URL) error {
 func openMySQL(s *Settings, address *url.URL, _ string) (_ *sql.DB, err error) {
 	config := driver.NewConfig()
 	config.Net, config.Addr = "tcp", net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), "3306"))
+	config.DialFunc = dialer.DialContext
 	config.User, config.DBName = address.User.Username(), strings.TrimPrefix(address.Path, "/")
 	config.Passwd, _ = address.User.Password()
 	config.Timeout, config.ClientFoundRows, config.Logger = connectTime, true, &driver.NopLogger{}

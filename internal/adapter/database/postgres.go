@@ -61,6 +61,7 @@ func openPostgres(s *Settings, address *url.URL, clientName string) (*sql.DB, er
 	// No named statements, so that it works behind a pooler.
 	config.DefaultQueryExecMode, config.ConnectTimeout = pgx.QueryExecModeCacheDescribe, connectTime
 	config.RuntimeParams["client_encoding"], config.RuntimeParams["application_name"] = "UTF8", clientName
+	config.DialFunc = dialer.DialContext
 	return stdlib.OpenDB(*config), nil
 }
 
