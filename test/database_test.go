@@ -106,6 +106,7 @@ func scheduleAndRunNow(t *testing.T, d database) {
 	hub := startHub(t, d.config(yearly, ""))
 	rig.Await(t, "the state", supervisor.Consuming, func() supervisor.EndpointState { return hub.Status("db").Endpoints[0].State })
 	require.Zero(t, hub.Count(""))
+	require.Zero(t, d.Count("pg_stat_activity WHERE datname = current_database() AND application_name LIKE '% sending'"), "a status needs no connection")
 	asked := hub
 	if hub.Database != "" {
 		asked = newHub(t, "").OnPostgres(hub.Database, "other").Start()

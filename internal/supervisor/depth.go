@@ -23,10 +23,19 @@ type depthCache struct {
 	depths map[string]*int64
 }
 
+// mayTellDepths is false where there is no queue that another connection could look at.
+func mayTellDepths(source adapter.Source) bool {
+	switch source.(type) {
+	case adapter.Polled, adapter.Sessioned:
+		return false
+	}
+	return true
+}
+
 // Depths asks only when someone wants to know, and through the sending
 // connection: that works on any node, and while the data source is paused.
 func (o *Outlets) Depths(ctx context.Context, source *catalog.Source) map[string]*int64 {
-	if len(source.Gateways) == 0 {
+	if len(source.Gateways) == 0 || !mayTellDepths(source.Connector) {
 		return nil
 	}
 	lent := o.lend(source.Name)
