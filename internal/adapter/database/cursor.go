@@ -8,8 +8,6 @@ import (
 	"time"
 
 	"github.com/cespare/xxhash/v2"
-
-	"bitween/internal/adapter"
 )
 
 // cursor takes rows in the order of a column. Rows do not commit in that order, so
@@ -48,6 +46,7 @@ func newCursor(p *poller, saved bookmark) *cursor {
 	return c
 }
 
+// note writes down how far it has come.
 func (c *cursor) note(mark *bookmark) {
 	mark.Column, mark.Settled = c.order[0].name, c.settled
 	if c.head != nil {
@@ -58,7 +57,7 @@ func (c *cursor) note(mark *bookmark) {
 	}
 }
 
-func (c *cursor) takeNew(ctx context.Context) (more bool, err error) {
+func (c *cursor) advance(ctx context.Context) (more bool, err error) {
 	// A unique cursor that is settled has nothing behind it.
 	if isSettled := len(c.order) == 1 && slices.Equal(c.settled, c.head); c.head != nil && !isSettled && time.Now().After(c.lookBackAt) {
 		if err := c.lookBack(ctx); err != nil {
@@ -141,5 +140,3 @@ func (c *cursor) sweep(ctx context.Context, within span, visit func(row)) error 
 		within.from = page[len(page)-1].at
 	}
 }
-
-func (c *cursor) finish(context.Context, []adapter.Receipt) error { return nil }

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"golang.org/x/sync/semaphore"
 
@@ -37,20 +36,20 @@ func newMarking(p *poller) *marking {
 	return &marking{poller: p, statement: p.parse(p.Poll.MarkDone), unmarked: semaphore.NewWeighted(everyRow)}
 }
 
-func (m *marking) takeNew(ctx context.Context) (bool, error) {
+func (m *marking) takeAll(ctx context.Context) error {
 	// Those in hand would be read again.
 	if err := m.unmarked.Acquire(ctx, everyRow); err != nil {
-		return false, err
+		return err
 	}
 	m.unmarked.Release(everyRow)
 	var within span
 	for {
 		page, more, err := m.whole(ctx, within)
 		if err != nil || len(page) == 0 {
-			return false, err
+			return err
 		}
 		if err := m.checkMarks(page); err != nil {
-			return false, err
+			return err
 		} else if within.from == nil {
 			m.noteFirst(page[0].at)
 		}
@@ -60,7 +59,7 @@ func (m *marking) takeNew(ctx context.Context) (bool, error) {
 		}
 		m.unmarked.TryAcquire(int64(len(page)))
 		if err := m.pass(ctx, page); err != nil || !more {
-			return false, err
+			return err
 		}
 	}
 }
@@ -90,6 +89,7 @@ func (m *marking) noteFirst(first position) {
 	m.first, m.failed = first, false
 }
 
+// finish is called with rows that are stored.
 func (m *marking) finish(ctx context.Context, receipts []adapter.Receipt) error {
 	var rows [][]any
 	for _, receipt := range receipts {
@@ -152,7 +152,3 @@ func (m *marking) mark(ctx context.Context, rows [][]any) error {
 	}
 	return tx.Commit()
 }
-
-func (m *marking) settle(context.Context) error { return nil }
-func (m *marking) settlesAt() time.Time         { return time.Time{} }
-func (m *marking) note(*bookmark)               {}

@@ -33,19 +33,6 @@ func (s *Settings) CheckPoll(poll *adapter.Poll) (problems spec.Problems) {
 	return problems
 }
 
-// progress is a way of taking each row once.
-type progress interface {
-	// takeNew passes on the rows that are new, and reports whether it stopped short of their end.
-	takeNew(ctx context.Context) (more bool, err error)
-	// settle is work between polls, which is due at settlesAt unless that is zero.
-	settle(ctx context.Context) error
-	settlesAt() time.Time
-	// note writes down how far it has come.
-	note(*bookmark)
-	// finish is called with rows that are stored.
-	finish(ctx context.Context, receipts []adapter.Receipt) error
-}
-
 // bookmark is stored in the same transaction as the rows before it.
 type bookmark struct {
 	// PolledAt is the end of the last scheduled poll.
@@ -61,7 +48,10 @@ type bookmark struct {
 type poller struct {
 	*pager
 	adapter.Endpoint
-	progress progress
+	// One of these two sees to it that each row is taken once.
+	cursor  *cursor
+	marking *marking
+
 	polledAt time.Time
 	accept   func(...adapter.Incoming)
 	// advice goes with the next thing that is passed on.
@@ -83,9 +73,9 @@ func (c *connection) Consume(ctx context.Context, endpoint adapter.Endpoint) (ad
 	}
 	p := &poller{pager: pages, Endpoint: endpoint, polledAt: saved.PolledAt}
 	if endpoint.Poll.Cursor != "" {
-		p.progress = newCursor(p, saved)
+		p.cursor = newCursor(p, saved)
 	} else {
-		p.progress = newMarking(p)
+		p.marking = newMarking(p)
 	}
 	return p, nil
 }
@@ -101,8 +91,8 @@ func (p *poller) Receive(ctx context.Context, accept func(...adapter.Incoming)) 
 	}
 	for err == nil {
 		var settle <-chan time.Time
-		if at := p.progress.settlesAt(); !at.IsZero() {
-			settle = time.After(time.Until(at))
+		if p.cursor != nil && p.cursor.candidate != nil {
+			settle = time.After(time.Until(p.cursor.candidate.due))
 		}
 		select {
 		case <-p.RunNow:
@@ -110,7 +100,7 @@ func (p *poller) Receive(ctx context.Context, accept func(...adapter.Incoming)) 
 		case <-time.After(time.Until(due)):
 			due, err = p.pollOnce(ctx)
 		case <-settle:
-			err = p.progress.settle(ctx)
+			err = p.cursor.settle(ctx)
 		case <-p.alive.Done():
 			err = context.Cause(p.alive)
 		case <-ctx.Done():
@@ -124,7 +114,7 @@ func (p *poller) Receive(ctx context.Context, accept func(...adapter.Incoming)) 
 }
 
 func (p *poller) pollOnce(ctx context.Context) (next time.Time, err error) {
-	if more, err := p.progress.takeNew(ctx); more || err != nil {
+	if more, err := p.takeNew(ctx); more || err != nil {
 		return time.Now(), err
 	}
 	// Seldom, since it may have to read the whole table.
@@ -143,6 +133,14 @@ func (p *poller) pollOnce(ctx context.Context) (next time.Time, err error) {
 	return p.Poll.Next(time.Now()), nil
 }
 
+// takeNew passes on the rows that are new, and reports whether it stopped short of their end.
+func (p *poller) takeNew(ctx context.Context) (more bool, err error) {
+	if p.cursor != nil {
+		return p.cursor.advance(ctx)
+	}
+	return false, p.marking.takeAll(ctx)
+}
+
 // pass hands rows on as the budget allows. The last one carries the bookmark.
 func (p *poller) pass(ctx context.Context, rows []row) error {
 	const stepBytes = 256 << 10
@@ -155,7 +153,7 @@ func (p *poller) pass(ctx context.Context, rows []row) error {
 			message := exchange.Message{MessageID: rows[0].at.id(), Body: rows[0].body, Envelope: exchange.Envelope{ContentType: "application/json"}}
 			step, bytes = append(step, adapter.Incoming{Message: message, Receipt: rows[0].marks}), bytes+len(message.Body)
 		}
-		if len(rows) == 0 && p.Poll.Cursor != "" {
+		if len(rows) == 0 && p.cursor != nil {
 			step[len(step)-1].Bookmark = p.bookmark()
 		}
 		p.accept(step...)
@@ -170,13 +168,18 @@ func (p *poller) passBookmark() {
 
 func (p *poller) bookmark() []byte {
 	mark := bookmark{PolledAt: p.polledAt}
-	p.progress.note(&mark)
+	if p.cursor != nil {
+		p.cursor.note(&mark)
+	}
 	encoded, _ := json.Marshal(mark) // Nothing in it can fail.
 	return encoded
 }
 
 func (p *poller) Ack(ctx context.Context, receipts []adapter.Receipt) error {
-	return p.progress.finish(ctx, receipts)
+	if p.cursor != nil {
+		return nil // It was stored with the rows.
+	}
+	return p.marking.finish(ctx, receipts)
 }
 
 func (p *poller) AcksInAnyOrder() bool { return true }

@@ -67,13 +67,7 @@ func (c *connection) openNow(ctx context.Context) (open []string, err error) {
 	return open, err
 }
 
-func (c *cursor) settlesAt() time.Time {
-	if c.candidate == nil {
-		return time.Time{}
-	}
-	return c.candidate.due
-}
-
+// settle runs between polls, when the candidate is due.
 func (c *cursor) settle(ctx context.Context) error {
 	if len(c.candidate.open) > 0 {
 		open, err := c.openNow(ctx)

@@ -29,9 +29,9 @@ func timeWithoutZoneOutlastsAChangeOfTheClocks(s server) {
 	require.NoError(s, err)
 	p := consumer.(*poller)
 	p.accept = func(...adapter.Incoming) {}
-	_, err = p.progress.takeNew(s.Context())
+	_, err = p.takeNew(s.Context())
 	require.NoError(s, err)
-	require.Greater(s, time.Until(p.progress.settlesAt()), time.Hour)
+	require.Greater(s, time.Until(p.cursor.candidate.due), time.Hour)
 }
 
 func idsThatBeginAgainAreReported(s server) {
@@ -58,7 +58,7 @@ func markingSparesRowsThatWereNotRead(s server) {
 				require.NoError(s, p.Ack(s.Context(), []adapter.Receipt{row.Receipt}))
 			}
 		}
-		_, err = p.progress.takeNew(s.Context())
+		_, err = p.takeNew(s.Context())
 		require.Equal(s, 2, s.Count("t"))
 		require.ErrorContains(s, err, "two rows")
 		s.Exec(`INSERT INTO t VALUES (1, 1), (2, 1), (3, 1)`)
