@@ -36,7 +36,7 @@ func TestOnRealServers(t *testing.T) {
 				"conformance": conforms, "types": typesAreExact, "parameters": parametersStayValues, "failures": failuresHaveTheirKind, "test": testNamesTheCause, "tls": tlsIsVerified,
 				"ties": tiesSpanPages, "late": lateCommitIsTaken, "restart": bookmarkResumes, "shuffled": shuffledCommitsAreEachTakenOnce, "marking": oneRowDoesNotStopMarking,
 				"future": futureRowDoesNotMoveTheCursor, "clocks": timeWithoutZoneOutlastsAChangeOfTheClocks, "emptied": idsThatBeginAgainAreReported,
-				"unread": markingSparesRowsThatWereNotRead, "decimals": longDecimalsMarkOnlyTheirRow, "lookalikes": markingTellsLookalikesApart,
+				"unread": markingSparesRowsThatWereNotRead, "apart": markingSparesRowsOnLaterPages, "decimals": longDecimalsMarkOnlyTheirRow, "lookalikes": markingTellsLookalikesApart,
 			} {
 				t.Run(title, func(t *testing.T) {
 					t.Parallel()

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"golang.org/x/sync/semaphore"
@@ -48,37 +47,21 @@ func (m *marking) takeAll(ctx context.Context) error {
 		if err != nil || len(page) == 0 {
 			return err
 		}
-		if err := m.checkMarks(page); err != nil {
-			return err
-		} else if within.from == nil {
+		if within.from == nil {
 			m.noteFirst(page[0].at)
 		}
-		// The last row waits for the next page, which shows whether marking it would mark its neighbour too.
+		// The last row waits for the next page, which shows whether its neighbour has the same key.
 		if last := len(page) - 1; more {
 			within.from, page = page[last].at, page[:last]
+		}
+		if err := m.checkMarks(ctx, page); err != nil {
+			return err
 		}
 		m.unmarked.TryAcquire(int64(len(page)))
 		if err := m.pass(ctx, page); err != nil || !more {
 			return err
 		}
 	}
-}
-
-// checkMarks refuses rows that markDone cannot tell apart, since one could be marked before it is stored.
-func (m *marking) checkMarks(page []row) error {
-	if len(m.Poll.Key) == 0 {
-		return nil // The marks are the key, which each page is checked for.
-	}
-	seen := make(map[string]position, len(page))
-	for _, r := range page {
-		marks := fmt.Sprintf("%#v", r.marks)
-		if other, isSeen := seen[marks]; isSeen {
-			return fmt.Errorf("markDone: the two rows %s and %s have the same %s, so marking one would mark both; name the key's columns in it",
-				other.id(), r.at.id(), strings.Join(m.marks, " and "))
-		}
-		seen[marks] = r.at
-	}
-	return nil
 }
 
 // noteFirst runs while nothing is being marked.

@@ -20,7 +20,7 @@ type pager struct {
 	source string
 	// order is the cursor, if there is one, and then the key.
 	order columns
-	// marks are the columns that markDone names.
+	// marks are the columns that markDone names, as the query spells them.
 	marks []string
 	// size follows the width of the rows.
 	size int
@@ -60,6 +60,9 @@ func (c *connection) newPager(ctx context.Context, poll *adapter.Poll) (*pager, 
 	}
 	key, keyErr := all.find("key", poll.Key...)
 	marks, marksErr := all.find("markDone", p.marks...)
+	for i, place := range marks {
+		p.marks[i] = all[place].name
+	}
 	if len(key) == 0 {
 		key = marks
 	}

@@ -50,19 +50,42 @@ func markingSparesRowsThatWereNotRead(s server) {
 	s.Exec(`CREATE TABLE t (id INT, line INT)`)
 	s.Exec(`INSERT INTO t VALUES (1, 1), (2, 1), (3, 1), (4, 1), (4, 2)`)
 	for _, key := range [][]string{nil, {"id", "line"}} {
-		consumer, err := s.connect().Consume(s.Context(), adapter.Endpoint{Poll: &adapter.Poll{Query: "SELECT * FROM t", MarkDone: "DELETE FROM t WHERE id = :id", Key: key}})
-		require.NoError(s, err)
-		p := consumer.(*poller)
-		p.size, p.accept = smallestPage, func(rows ...adapter.Incoming) {
-			for _, row := range rows {
-				require.NoError(s, p.Ack(s.Context(), []adapter.Receipt{row.Receipt}))
-			}
-		}
-		_, err = p.takeNew(s.Context())
+		err := s.markInSmallPages(adapter.Poll{Query: "SELECT * FROM t", MarkDone: "DELETE FROM t WHERE id = :id", Key: key})
 		require.Equal(s, 2, s.Count("t"))
 		require.ErrorContains(s, err, "two rows")
 		s.Exec(`INSERT INTO t VALUES (1, 1), (2, 1), (3, 1)`)
 	}
+}
+
+// In the key's order, the two lines of order 1 are pages apart.
+func markingSparesRowsOnLaterPages(s server) {
+	s.Exec(`CREATE TABLE t (n INT, id INT, shop VARCHAR(9))`)
+	s.Exec(`INSERT INTO t VALUES (1, 1, 'a'), (2, 2, 'a'), (3, 2, 'b'), (4, 4, 'a'), (5, 5, 'a'), (6, 6, NULL), (7, 1, 'a')`)
+	poll := adapter.Poll{Query: "SELECT * FROM t", MarkDone: "DELETE FROM t WHERE id = :ID AND coalesce(shop, '') = coalesce(:shop, '')", Key: []string{"n"}}
+	require.ErrorContains(s, s.markInSmallPages(poll), "two rows have the same id and shop, 1/a")
+	require.Equal(s, 7, s.Count("t"))
+
+	s.Exec(`UPDATE t SET id = 6, shop = NULL WHERE n IN (1, 7)`)
+	require.ErrorContains(s, s.markInSmallPages(poll), "two rows")
+	require.Equal(s, 7, s.Count("t"))
+
+	s.Exec(`UPDATE t SET id = n WHERE shop IS NULL`)
+	require.NoError(s, s.markInSmallPages(poll))
+	require.Zero(s, s.Count("t"))
+}
+
+// markInSmallPages polls once, and marks each row as soon as it is passed on.
+func (s server) markInSmallPages(poll adapter.Poll) error {
+	consumer, err := s.connect().Consume(s.Context(), adapter.Endpoint{Poll: &poll})
+	require.NoError(s, err)
+	p := consumer.(*poller)
+	p.size, p.accept = smallestPage, func(rows ...adapter.Incoming) {
+		for _, row := range rows {
+			require.NoError(s, p.Ack(s.Context(), []adapter.Receipt{row.Receipt}))
+		}
+	}
+	_, err = p.takeNew(s.Context())
+	return err
 }
 
 func longDecimalsMarkOnlyTheirRow(s server) {
