@@ -52,17 +52,18 @@ func (s *Settings) connect(ctx context.Context, options adapter.ConnectOptions) 
 	if err != nil {
 		return nil, failed(err)
 	}
-	c := &connection{broker: b, options: options, socket: newSocket(conn, s.IdleTimeout.Std()), sessions: make(chan struct{}, maxSessions)}
+	c := &connection{broker: b, options: options, socket: newSocket(conn, max(connectTimeout, s.IdleTimeout.Std())), sessions: make(chan struct{}, maxSessions)}
 	c.senders.places = make(chan struct{}, maxSenders)
 	c.amqp, err = amqp.NewConn(ctx, c.socket, &amqp.ConnOptions{
 		HostName: s.hostnameFor(b), SASLType: s.loginFor(b), IdleTimeout: s.IdleTimeout.Std(),
 		Properties: map[string]any{"product": "Bitween", "connection_name": options.Name},
 	})
 	if err != nil {
-		c.socket.fail(err)
-		return nil, failed(explainHandshake(err, c.socket.in.greetings > 1))
+		c.socket.Fail(err)
+		return nil, failed(explainHandshake(err, c.socket.sealer.greetings > 1))
 	}
-	c.socket.opened(options.Budget)
+	c.socket.SetBudget(options.Budget) // Only now, so that a spent one does not hold up the handshake.
+	c.socket.SetSilence(s.IdleTimeout.Std())
 	c.rabbit = c.amqp.Properties()["product"] == "RabbitMQ"
 	c.watch()
 	return c, nil
@@ -90,7 +91,7 @@ func (c *connection) watch() {
 	c.alive, end = context.WithCancelCause(context.Background())
 	go func() {
 		<-c.amqp.Done()
-		reason := context.Cause(c.socket.alive)
+		reason := context.Cause(c.socket.Alive)
 		if said := c.amqp.Err(); said != nil && (conditionOf(said) != "" || errors.Is(reason, net.ErrClosed)) {
 			reason = plain(said)
 		}
@@ -113,6 +114,6 @@ func (c *connection) Alive() context.Context { return c.alive }
 func (c *connection) Blocked() (string, time.Time) { return "", time.Time{} }
 
 func (c *connection) Close() {
-	defer time.AfterFunc(closeTimeout, func() { c.socket.fail(net.ErrClosed) }).Stop()
+	defer time.AfterFunc(closeTimeout, func() { c.socket.Fail(net.ErrClosed) }).Stop()
 	_ = c.amqp.Close()
 }

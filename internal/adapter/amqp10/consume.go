@@ -56,7 +56,7 @@ func (c *connection) Consume(ctx context.Context, endpoint adapter.Endpoint) (ad
 	}
 	return &consumer{
 		attached: receiver, connection: own, prefetch: cmp.Or(settings.Prefetch, c.broker.defaultPrefetch()), changed: make(chan struct{}, 1),
-		untie: context.AfterFunc(c.alive, func() { own.socket.fail(context.Cause(c.alive)) }),
+		untie: context.AfterFunc(c.alive, func() { own.socket.Fail(context.Cause(c.alive)) }),
 	}, nil
 }
 
@@ -123,7 +123,7 @@ func (c *consumer) Ack(ctx context.Context, receipts []adapter.Receipt) (err err
 	if c.update(func() { gone = c.gone }); gone {
 		return nil
 	}
-	unsent := c.connection.socket.inFewWrites(func() {
+	unsent := c.connection.socket.Gather(func() {
 		for i := 0; i < len(receipts) && err == nil; i++ {
 			err = c.link.AcceptMessage(ctx, receipts[i].(*delivery).message)
 		}
@@ -144,7 +144,7 @@ func (c *consumer) Close() {
 	defer c.connection.Close()
 	briefly(func() {
 		ctx := context.Background()
-		_ = c.connection.socket.inFewWrites(func() {
+		_ = c.connection.socket.Gather(func() {
 			for _, d := range held {
 				_ = c.link.ReleaseMessage(ctx, d.message)
 			}

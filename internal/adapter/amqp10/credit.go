@@ -21,7 +21,7 @@ func (c *consumer) update(change func()) {
 
 // giveCredit keeps what is held and asked for within prefetch, and what is asked for within the budget, until ctx ends.
 func (c *consumer) giveCredit(ctx context.Context) {
-	budget := c.connection.socket.budget.Load()
+	budget := c.connection.options.Budget
 	watch := time.NewTicker(lockWatch)
 	defer watch.Stop()
 	for ctx.Err() == nil {

@@ -124,7 +124,7 @@ func (c *connection) write(ctx context.Context, s *sender, transfers []*transfer
 			}
 		}
 	}
-	go c.socket.inFewWrites(write) //nolint:errcheck // a failed write ends the connection, and so every wait
+	go c.socket.Gather(write) //nolint:errcheck // a failed write ends the connection, and so every wait
 	return progress
 }
 

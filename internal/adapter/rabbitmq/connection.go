@@ -85,7 +85,7 @@ func (s *Settings) connectTo(ctx context.Context, host string, uri amqp.URI, log
 		return nil, err
 	}
 	c := &connection{host: host, socket: newSocket(conn, options.Budget, max(connectTimeout, 2*s.Heartbeat.Std()))}
-	defer context.AfterFunc(ctx, func() { c.socket.fail(context.Cause(ctx)) })()
+	defer context.AfterFunc(ctx, func() { c.socket.Fail(context.Cause(ctx)) })()
 	properties := amqp.NewConnectionProperties()
 	properties.SetClientConnectionName(options.Name)
 	vhost := cmp.Or(s.Vhost, uri.Vhost)
@@ -93,10 +93,10 @@ func (s *Settings) connectTo(ctx context.Context, host string, uri amqp.URI, log
 		SASL: []amqp.Authentication{login}, Vhost: vhost, Heartbeat: s.Heartbeat.Std(), FrameSize: frameSize, Locale: "en_US", Properties: properties,
 	})
 	if err != nil {
-		defer c.socket.fail(err)
+		defer c.socket.Fail(err)
 		return nil, explainHandshake(err, context.Cause(ctx), vhost)
 	}
-	c.socket.setSilence(2 * c.amqp.Config.Heartbeat)
+	c.socket.SetSilence(2 * c.amqp.Config.Heartbeat)
 	c.socket.frameSize.Store(int64(c.amqp.Config.FrameSize))
 	c.watch()
 	return c, nil
@@ -149,12 +149,12 @@ func (c *connection) watch() {
 			}
 			c.mu.Unlock()
 		}
-		reason := context.Cause(c.socket.alive)
+		reason := context.Cause(c.socket.Alive)
 		if said := <-closed; said != nil && (said.Server || reason == nil) {
 			reason = plain(said)
 		}
 		end(fmt.Errorf("the connection was lost: %w", cmp.Or(reason, net.ErrClosed)))
-		c.socket.fail(reason)
+		c.socket.Fail(reason)
 	}()
 }
 
@@ -167,7 +167,7 @@ func (c *connection) Blocked() (string, time.Time) {
 }
 
 func (c *connection) Close() {
-	defer time.AfterFunc(closeTimeout, func() { c.socket.fail(net.ErrClosed) }).Stop()
+	defer time.AfterFunc(closeTimeout, func() { c.socket.Fail(net.ErrClosed) }).Stop()
 	_ = c.amqp.Close()
-	c.socket.fail(net.ErrClosed)
+	c.socket.Fail(net.ErrClosed)
 }

@@ -122,8 +122,8 @@ func (c *connection) publish(ctx context.Context, publications []*publication, t
 // write sends a batch. If ctx ends meanwhile it closes the connection, since
 // nothing else ends a write that the broker does not take.
 func (c *connection) write(ctx context.Context, pub *publisher, publications []*publication) (confirms []*amqp.DeferredConfirmation, err error) {
-	defer context.AfterFunc(ctx, func() { c.socket.fail(context.Cause(ctx)) })()
-	c.socket.inOneWrite(func() {
+	defer context.AfterFunc(ctx, func() { c.socket.Fail(context.Cause(ctx)) })()
+	_ = c.socket.Gather(func() { // a failed write ends the connection, and so the wait for confirms
 		for _, p := range publications {
 			var confirm *amqp.DeferredConfirmation
 			if confirm, err = pub.channel.PublishWithDeferredConfirm(p.exchange, p.routingKey, true, false, p.Publishing); err != nil {
