@@ -3,6 +3,8 @@ package amqp10
 import (
 	"context"
 	"time"
+
+	"bitween/internal/batch"
 )
 
 // lockWatch is how often the oldest message's lock is looked at.
@@ -13,10 +15,7 @@ func (c *consumer) update(change func()) {
 	c.mu.Lock()
 	change()
 	c.mu.Unlock()
-	select {
-	case c.changed <- struct{}{}:
-	default:
-	}
+	batch.Signal(c.changed)
 }
 
 // giveCredit keeps what is held and asked for within prefetch, and what is asked for within the budget, until ctx ends.

@@ -66,7 +66,7 @@ func (s *SendSettings) sendEachOnItsMerits(ctx context.Context, c *connection, t
 
 // send sets the result of each transfer that the broker settles. It returns the others, and why.
 func (c *connection) send(ctx context.Context, transfers []*transfer, timeout time.Duration) ([]*transfer, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("no answer from the broker within %s", timeout))
+	ctx, cancel := adapter.AwaitAnswer(ctx, timeout)
 	defer cancel()
 	for {
 		s, err := c.takeSender(ctx, transfers[0].address)

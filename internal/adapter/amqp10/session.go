@@ -8,6 +8,7 @@ import (
 
 	"github.com/Azure/go-amqp"
 
+	"bitween/internal/adapter"
 	"bitween/internal/exchange"
 )
 
@@ -26,7 +27,7 @@ func attach[L any](ctx context.Context, c *connection, address string, newLink f
 	if err := c.checkAddress(address); err != nil {
 		return attached[L]{}, exchange.Fail(exchange.Unroutable, "address %.100q: %s", address, err)
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, connectTimeout, fmt.Errorf("no answer from the broker within %s", connectTimeout))
+	ctx, cancel := adapter.AwaitAnswer(ctx, connectTimeout)
 	defer cancel()
 	select {
 	case c.sessions <- struct{}{}:

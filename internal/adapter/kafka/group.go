@@ -11,6 +11,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"bitween/internal/batch"
 )
 
 const (
@@ -68,7 +70,7 @@ func (k *consumer) keepCommitting() {
 			failures = 0
 			continue
 		}
-		k.ledger.signal()
+		batch.Signal(k.ledger.advanced)
 		if isAny(err, kerr.RebalanceInProgress, kerr.IllegalGeneration, kerr.UnknownMemberID) {
 			continue // the rebalance decides whether it is still ours to commit
 		}

@@ -6,6 +6,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"bitween/internal/adapter"
+	"bitween/internal/batch"
 )
 
 // ledger knows which offsets may be committed: those of partitions that are
@@ -45,7 +46,7 @@ func (l *ledger) open(partition int32, offset int64, groupHasIt bool) {
 	if l.claims[partition] = opened; groupHasIt {
 		opened.committed = at
 	}
-	l.signal()
+	batch.Signal(l.advanced)
 }
 
 func (l *ledger) drop(partitions []int32) {
@@ -72,7 +73,7 @@ func (l *ledger) enter(partition int32, records []*kgo.Record) (receipts []recei
 			c.unstored++
 		} else if c.unstored == 0 {
 			c.stored = c.read
-			l.signal()
+			batch.Signal(l.advanced)
 		}
 	}
 	return receipts, expected
@@ -89,14 +90,7 @@ func (l *ledger) settle(receipts []adapter.Receipt) {
 			r.claim.stored = r.claim.read
 		}
 	}
-	l.signal()
-}
-
-func (l *ledger) signal() {
-	select {
-	case l.advanced <- struct{}{}:
-	default:
-	}
+	batch.Signal(l.advanced)
 }
 
 // due returns the offsets to commit, and what to call once they are.
