@@ -3,7 +3,9 @@ package kafka
 import (
 	"context"
 	"encoding/json"
+	"errors"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"bitween/internal/adapter"
@@ -43,7 +45,11 @@ func (s *ProduceSettings) Send(ctx context.Context, through adapter.Connection, 
 	receipts := make([]exchange.File, len(messages))
 	for i := range entries {
 		if e := &entries[i]; e.err != nil {
-			results[i].Err = c.explain(e.record.Topic, e.err)
+			failure := c.explain(e.record.Topic, e.err)
+			if errors.Is(e.err, kerr.TopicAuthorizationFailed) {
+				failure.Kind = adapter.KindOfDenial(s.Topic)
+			}
+			results[i].Err = failure
 		} else if results[i].Err == nil {
 			body, _ := json.Marshal(produceReceipt{messages[i].MessageID, e.sent.Partition, e.sent.Offset})
 			receipts[i], results[i].Response = exchange.File{ContentType: "application/json", Body: body}, &receipts[i]

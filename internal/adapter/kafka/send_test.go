@@ -67,6 +67,13 @@ func TestTopicThatIsMissingFailsAloneUntilItIsMade(t *testing.T) {
 	require.Equal(t, 4, s.cluster.Written(s.topic))
 }
 
+func TestDenialOfATopicThatADocumentChoseHoldsUpNoOther(t *testing.T) {
+	s := newScene(t, 1)
+	c := s.connect("")
+	defer s.cluster.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Produce}, Err: kerr.TopicAuthorizationFailed, Count: -1}).Remove()
+	require.Equal(t, []exchange.FailureKind{exchange.Refused}, s.send(c, map[string]any{"topic": `\(.)`}, s.topic))
+}
+
 func TestSendFailsInTimeAndRecovers(t *testing.T) {
 	for name, trial := range map[string]struct {
 		request kmsg.Key
