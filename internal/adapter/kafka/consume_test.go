@@ -192,6 +192,17 @@ func TestOffsetsThatNoLongerFitSkipNothing(t *testing.T) {
 	}
 }
 
+func TestRebalanceDoesNotHideAnOffsetPastTheEnd(t *testing.T) {
+	s := newScene(t, 1)
+	s.produce("a")
+	k := &consumer{connection: s.connect(""), topic: s.topic, ledger: newLedger(), life: t.Context(), fetched: map[int32]commit{0: {offset: 100}}}
+	session, rebalance := context.WithCancel(t.Context())
+	rebalance()
+	offsets, err := k.claim(session, map[string]map[int32]kgo.Offset{s.topic: {0: kgo.NewOffset().At(100)}})
+	require.NoError(t, err)
+	require.Zero(t, offsets[s.topic][0].EpochOffset().Offset)
+}
+
 func TestLatestSkipsOnlyOnce(t *testing.T) {
 	s := newScene(t, 1)
 	s.settings["startAt"] = "latest"

@@ -67,8 +67,9 @@ func (k *consumer) noteCommits(_ context.Context, _ *kgo.Client, response *kmsg.
 
 // claim decides where each newly assigned partition is read from. A place that
 // the group does not have is committed at once, so that nothing is decided twice.
-func (k *consumer) claim(ctx context.Context, offsets map[string]map[int32]kgo.Offset) (map[string]map[int32]kgo.Offset, error) {
-	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
+func (k *consumer) claim(_ context.Context, offsets map[string]map[int32]kgo.Offset) (map[string]map[int32]kgo.Offset, error) {
+	// A rebalance ends the library's context, but the library goes by the answer all the same.
+	ctx, cancel := context.WithTimeout(k.life, dialTimeout)
 	defer cancel()
 	// A partition without a leader must not hold up the rest.
 	starts, _ := listOffsets(ctx, k.admin.ListStartOffsets, k.topic)
