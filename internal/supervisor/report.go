@@ -69,6 +69,8 @@ func (s *Supervisor) consumingStatus(source *catalog.Source) *SourceStatus {
 		}
 		if gateway := source.Gateways[endpoint]; gateway.Paused || source.Paused {
 			one.State, one.Since = Stopped, cmp.Or(s.pausedSince[gateway.Ref()], status.Since)
+		} else if one.State == Consuming && status.State != Connected {
+			one.State, one.Since = "", status.Since // its meter is still that of the reader before
 		}
 		one.Endpoint = endpoint
 		status.Endpoints = append(status.Endpoints, one)
