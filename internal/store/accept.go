@@ -14,8 +14,10 @@ import (
 // transaction, and sets the Verdict of each.
 func (s *Store) Accept(ctx context.Context, arrivals []*exchange.Arrival) error {
 	messages := make(map[*exchange.Document][]any, len(arrivals))
+	bodies := packers.Get().(*packer)
+	defer bodies.release()
 	for _, a := range arrivals {
-		messages[a.Document] = messageValues(a.Document)
+		messages[a.Document] = messageValues(a.Document, bodies)
 	}
 	return s.add(ctx, func(w writer, added *additions) error {
 		added.messages = messages

@@ -51,7 +51,7 @@ func (a *additions) message(document *exchange.Document) []any {
 	if ready := a.messages[document]; ready != nil {
 		return ready
 	}
-	return messageValues(document)
+	return messageValues(document, new(packer))
 }
 
 func (a *additions) addArrival(arrival *exchange.Arrival) {

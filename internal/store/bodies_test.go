@@ -13,7 +13,7 @@ import (
 func TestACompressedBodyComesBackThroughEveryReader(t *testing.T) {
 	s := open(t, newLocation(t))
 	body := strings.Repeat("order \x00\xff", packedFrom)
-	require.Less(t, len(packed([]byte(body))), len(body))
+	require.Less(t, len(new(packer).pack([]byte(body))), len(body))
 	stored, conflicting := arrival(s, "key", body, "out"), arrival(s, "key", body+"!", "out")
 	require.NoError(t, s.Accept(ctx, []*exchange.Arrival{stored, conflicting}))
 

@@ -16,9 +16,9 @@ import (
 const messageColumns = "gateway, data_source, endpoint, message_id, correlation_id, envelope, size"
 
 // messageValues also has the body, which follows messageColumns in a table.
-func messageValues(d *exchange.Document) []any {
+func messageValues(d *exchange.Document, bodies *packer) []any {
 	return []any{text(d.Gateway), text(d.DataSource), text(d.Endpoint), text(d.MessageID), text(d.CorrelationID),
-		asJSON(&storedEnvelope{&d.Envelope, exactly(d.MessageID), exactly(d.CorrelationID)}, true), int64(len(d.Body)), packed(d.Body)}
+		asJSON(&storedEnvelope{&d.Envelope, exactly(d.MessageID), exactly(d.CorrelationID)}, true), int64(len(d.Body)), bodies.pack(d.Body)}
 }
 
 func messageTargets(entry *exchange.Entry, m *exchange.Message, size *int64) []any {
