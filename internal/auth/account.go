@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 // Account is a person. One without a password logs in by OpenID Connect.
@@ -15,12 +16,12 @@ type Account struct {
 	CreatedAt, LastLoginAt time.Time
 }
 
-var accountName = regexp.MustCompile(`^[\pL\pN][\pL\pN._@+'~-]{0,199}$`)
+var accountName = regexp.MustCompile(`^[\pL\pN][\pL\pN._@+'~-]*$`)
 
 // AccountName gives a name as it is stored, so that its case does not matter.
 func AccountName(given string) (string, error) {
 	name := strings.ToLower(strings.TrimSpace(given))
-	if !accountName.MatchString(name) {
+	if !accountName.MatchString(name) || utf8.RuneCountInString(name) > 200 {
 		return "", errors.New("must be an email address, or up to 200 letters, digits, dots and dashes")
 	}
 	return name, nil

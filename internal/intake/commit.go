@@ -2,6 +2,7 @@ package intake
 
 import (
 	"context"
+	"runtime"
 	"time"
 
 	"bitween/internal/batch"
@@ -73,6 +74,8 @@ func (in *Intake) commitInGroups() {
 	}}
 	for group := range in.requests.Batches(limit) {
 		in.commitGroup(group)
+		// The callers that it has just answered go first, and more of them join the next group.
+		runtime.Gosched()
 	}
 }
 

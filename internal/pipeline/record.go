@@ -48,7 +48,7 @@ func (p *Pipeline) commit(outcomes []*exchange.Outcome) (next turns, committed b
 }
 
 // restTime lets results gather, since a commit's cost is mostly fixed.
-const restTime = 10 * time.Millisecond
+const restTime = 30 * time.Millisecond
 
 // rest ends early for a result that something waits for.
 func (p *Pipeline) rest() {

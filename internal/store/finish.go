@@ -30,16 +30,23 @@ var errNotAllOwned = errors.New("some of the work is no longer this run's")
 // finishAll fails with errNotAllOwned, and changes nothing, if some of the finished work is not this run's.
 func (s *Store) finishAll(ctx context.Context, outcomes []*exchange.Outcome, takes func(exchange.ID) bool) error {
 	var finished, postponed []int64
+	var ended []exchange.Attempt
 	var ordered bool
+	// Gathered before the transaction, so as not to keep others from the writer.
+	added := &additions{Store: s, deliveries: make([]any, 0, len(outcomes)*len(deliveriesTable.columns))}
 	for _, outcome := range outcomes {
 		ordered = ordered || outcome.OrderKey != 0
 		if outcome.Postponed {
 			postponed = append(postponed, outcome.ID.Number)
-		} else {
-			finished = append(finished, outcome.ID.Number)
+			continue
+		}
+		finished = append(finished, outcome.ID.Number)
+		added.addOutcome(outcome)
+		if outcome.Failure == nil && outcome.OrderKey != 0 {
+			ended = append(ended, outcome.Attempt)
 		}
 	}
-	return s.add(ctx, func(w writer, added *additions) error {
+	return s.db.write(ctx, func(w writer) error {
 		// Work that it takes while the run is being ended would stay that run's for ever. A run that is over owns nothing.
 		if ordered {
 			if _, err := s.fence(w); err != nil && !errors.Is(err, exchange.ErrRunOver) {
@@ -52,18 +59,10 @@ func (s *Store) finishAll(ctx context.Context, outcomes []*exchange.Outcome, tak
 		if err := s.deleteOwned(w, finished); err != nil {
 			return err
 		}
-		added.deliveries = make([]any, 0, len(finished)*len(deliveriesTable.columns))
-		var ended []exchange.Attempt
-		for _, outcome := range outcomes {
-			if outcome.Postponed {
-				continue
-			}
-			added.addOutcome(outcome)
-			if outcome.Failure == nil && outcome.OrderKey != 0 {
-				ended = append(ended, outcome.Attempt)
-			}
+		if err := s.passOn(w, ended, takes); err != nil {
+			return err
 		}
-		return s.passOn(w, ended, takes)
+		return added.insert(w)
 	})
 }
 

@@ -12,6 +12,8 @@ import (
 
 	"github.com/gofrs/flock"
 	_ "modernc.org/sqlite" // the driver, without cgo
+
+	"bitween/internal/batch"
 )
 
 // sqliteDB has one connection that writes, taken in turns, and a pool that reads.
@@ -21,6 +23,9 @@ type sqliteDB struct {
 	// turn is a mutex that serves in order of arrival and can be given up on.
 	turn   chan struct{}
 	writer *sqliteWriter
+
+	committed       chan struct{}
+	stopCheckpoints func()
 }
 
 const (
@@ -28,7 +33,7 @@ const (
 	sqliteShared = "_pragma=busy_timeout(2000)&_pragma=temp_store(memory)"
 	// A larger page halves the system calls for bodies, which are most of what is written.
 	sqliteWriting = sqliteShared + "&_pragma=page_size(8192)&_pragma=journal_mode(wal)&_pragma=synchronous(full)&_pragma=fullfsync(on)" +
-		"&_pragma=cache_size(-16384)&_pragma=journal_size_limit(67108864)"
+		"&_pragma=cache_size(-16384)&_pragma=wal_autocheckpoint(4000)&_pragma=journal_size_limit(67108864)"
 	sqliteReading = sqliteShared + "&_pragma=query_only(on)"
 	sqliteReaders = 8
 )
@@ -43,7 +48,7 @@ func openSQLite(ctx context.Context, path string) (*sqliteDB, error) {
 	if path, err = filepath.EvalSymlinks(path); err != nil {
 		return nil, err
 	}
-	db := &sqliteDB{lock: flock.New(path + ".lock"), turn: make(chan struct{}, 1)}
+	db := &sqliteDB{lock: flock.New(path + ".lock"), turn: make(chan struct{}, 1), committed: make(chan struct{}, 1)}
 	if locked, err := db.lock.TryLock(); err != nil {
 		return nil, err
 	} else if !locked {
@@ -63,11 +68,13 @@ func openSQLite(ctx context.Context, path string) (*sqliteDB, error) {
 		return nil, errors.Join(err, db.writes.Close(), db.readers.Close(), db.lock.Close())
 	}
 	db.writer = &sqliteWriter{conn: conn, prepared: map[string]*sql.Stmt{}, inserts: map[insertShape]string{}, keys: startKeyJournal(db)}
+	db.stopCheckpoints = inBackground(db.checkpoint)
 	return db, nil
 }
 
 func (db *sqliteDB) close() error {
 	db.writer.keys.stop()
+	db.stopCheckpoints()
 	db.turn <- struct{}{}
 	defer func() { <-db.turn }()
 	db.writer.forgetStatements()
@@ -146,6 +153,7 @@ func (db *sqliteDB) write(ctx context.Context, do func(writer) error) error {
 		_, _ = w.exec("ROLLBACK") // fails if SQLite has rolled back by itself
 	}
 	w.keys.transactionEnded(err)
+	batch.Signal(db.committed)
 	return err
 }
 

@@ -45,10 +45,7 @@ var (
 
 func startKeyJournal(db *sqliteDB) *keyJournal {
 	j := &keyJournal{db: db, full: make(chan struct{}, 1)}
-	ctx, cancel := context.WithCancel(context.Background())
-	var running sync.WaitGroup
-	j.stop = func() { cancel(); running.Wait() }
-	running.Go(func() {
+	j.stop = inBackground(func(ctx context.Context) {
 		for failures := 0; ; {
 			select {
 			case <-ctx.Done():
