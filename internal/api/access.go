@@ -77,7 +77,7 @@ func (s *Server) identify(r *http.Request) (*auth.Caller, error) {
 	} else if s.Admin.Admits(hash) {
 		return auth.AdminToken, nil
 	}
-	return s.tokens.Find(r.Context(), hash, s.Store.CallerWithToken)
+	return s.tokens.Find(r.Context(), auth.LoginTrust, hash, s.Store.CallerWithToken)
 }
 
 func (s *Server) loggedIn(r *http.Request) (*auth.Caller, error) {
@@ -85,7 +85,7 @@ func (s *Server) loggedIn(r *http.Request) (*auth.Caller, error) {
 	if err != nil {
 		return nil, exchange.ErrNotFound
 	}
-	return s.sessions.Find(r.Context(), auth.HashOf(cookie.Value), s.Store.CallerWithSession)
+	return s.sessions.Find(r.Context(), auth.LoginTrust, auth.HashOf(cookie.Value), s.Store.CallerWithSession)
 }
 
 // sameOrigin refuses a change that another site's page asks a browser to make.

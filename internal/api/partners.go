@@ -44,7 +44,7 @@ func partnerOf(ctx context.Context) string { return ctx.Value(partnerName{}).(st
 
 // asPartner admits a request by its key.
 func (s *Server) asPartner(next http.Handler, w http.ResponseWriter, r *http.Request) {
-	switch partner, err := s.partnerKeys.Find(r.Context(), auth.HashOfBearer(r.Header.Get("Authorization")), s.Store.PartnerWithKey); {
+	switch partner, err := s.partnerKeys.Find(r.Context(), auth.PartnerKeyTrust, auth.HashOfBearer(r.Header.Get("Authorization")), s.Store.PartnerWithKey); {
 	case errors.Is(err, exchange.ErrNotFound):
 		refuse(w, "the key is missing, wrong or revoked; send it as Authorization: Bearer KEY")
 	case err != nil:

@@ -6,8 +6,18 @@ import (
 	"time"
 )
 
-// trustedFor is how long a credential is trusted without asking the store again.
-const trustedFor = 250 * time.Millisecond
+// Trust is how long a credential is trusted without asking the store again.
+type Trust time.Duration
+
+const (
+	// LoginTrust is short, since logging out waits for its end.
+	LoginTrust = Trust(250 * time.Millisecond)
+	// PartnerKeyTrust is longer, since each of many busy partners costs a query in that time.
+	PartnerKeyTrust = Trust(time.Second)
+)
+
+// AwaitEnd follows the revoking of a credential. When it returns, no node trusts that any more.
+func (t Trust) AwaitEnd() { time.Sleep(time.Duration(t)) }
 
 // Recent remembers whose the credentials are that have just been used.
 type Recent[T any] struct {
@@ -18,9 +28,9 @@ type Recent[T any] struct {
 }
 
 // Find asks the store unless it has just answered.
-func (r *Recent[T]) Find(ctx context.Context, hash []byte, ask func(context.Context, []byte) (T, error)) (T, error) {
+func (r *Recent[T]) Find(ctx context.Context, trust Trust, hash []byte, ask func(context.Context, []byte) (T, error)) (T, error) {
 	r.mu.Lock()
-	if time.Since(r.since) >= trustedFor {
+	if time.Since(r.since) >= time.Duration(trust) {
 		r.known, r.since = map[string]T{}, time.Now()
 	}
 	known := r.known
@@ -37,6 +47,3 @@ func (r *Recent[T]) Find(ctx context.Context, hash []byte, ask func(context.Cont
 	}
 	return holder, err
 }
-
-// AwaitForgetting follows the revoking of a credential. When it returns, no node trusts that any more.
-func AwaitForgetting() { time.Sleep(trustedFor) }

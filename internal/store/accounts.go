@@ -61,7 +61,7 @@ func (s *Store) writeAccounts(ctx context.Context, do func(writer) error) error 
 func (s *Store) changeAccounts(ctx context.Context, do func(writer) error) error {
 	err := s.writeAccounts(ctx, do)
 	if err == nil {
-		auth.AwaitForgetting()
+		auth.LoginTrust.AwaitEnd()
 	}
 	return err
 }

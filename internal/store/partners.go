@@ -29,7 +29,7 @@ func (s *Store) RevokePartnerKey(ctx context.Context, partner string, id exchang
 	if err == nil && revoked == 0 {
 		return exchange.ErrNotFound
 	}
-	auth.AwaitForgetting()
+	auth.PartnerKeyTrust.AwaitEnd()
 	return err
 }
 

@@ -43,6 +43,6 @@ func (s *Store) CallerWithSession(ctx context.Context, hash []byte) (*auth.Calle
 // LogOut returns once no node admits the session.
 func (s *Store) LogOut(ctx context.Context, hash []byte) error {
 	_, err := s.execute(ctx, `DELETE FROM sessions WHERE hash = ?`, hash)
-	auth.AwaitForgetting()
+	auth.LoginTrust.AwaitEnd()
 	return err
 }

@@ -22,7 +22,7 @@ type Store struct {
 	run int64
 	ids *exchange.IDs
 	// toIndex spares the index from reading what this run has just stored.
-	toIndex indexMemory
+	toIndex *indexMemory
 }
 
 // Open opens or creates the store at a path or a PostgreSQL URL, and starts a node's run on it.
@@ -59,13 +59,13 @@ func OpenExisting(ctx context.Context, location, node string) (*Store, error) {
 func connect(ctx context.Context, location string) (*Store, error) {
 	if IsPostgres(location) {
 		main, control, err := openPostgres(ctx, location)
-		return &Store{db: main, control: control}, err
+		return &Store{db: main, control: control, toIndex: new(indexMemory)}, err
 	}
 	if isConnectionString(location) {
 		return nil, errNoLocation
 	}
 	db, err := openSQLite(ctx, location)
-	return &Store{db: db, control: db}, err
+	return &Store{db: db, control: db, toIndex: new(indexMemory)}, err
 }
 
 var errNoLocation = errors.New("give a file's path, or a URL that starts with postgres://")
