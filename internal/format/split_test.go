@@ -44,6 +44,7 @@ func TestSplitGivesEachPartItsOwnBytes(t *testing.T) {
 		{"xml", ".a.b[]", `<a xmlns="urn:a" xmlns:p="urn:p"><p:b xmlns="urn:b"/></a>`, []string{`<p:b xmlns:p="urn:p" xmlns="urn:b"/>`}},
 		{"xml", ".a.g.b[]", `<a><g><b>1</b></g><g><b>2</b></g></a>`, []string{`<b>1</b>`, `<b>2</b>`}},
 		{"xml", ".a.b[]", `<a/>`, nil},
+		{"xml", ".a.b[]", `<a><head/><foot/></a>`, nil},
 	} {
 		files, err := split(t, Reading{Format: c.format}, c.at, c.body)
 		require.NoError(t, err, c.body)
@@ -95,6 +96,8 @@ func TestSplitIsAllOrNone(t *testing.T) {
 		{"xml", ".a.b[]", `<a><b/><b xmlns="urn:b"/></a>`, "xml.namespaces"},
 		{"xml", ".a.b[]", "<x><b/></x>", "the root element is x"},
 		{"xml", ".a.g.b[]", "<a><b/></a>", "no .a.g"},
+		{"xml", ".a.b[]", "<a><head/><B/></a>", "no .a.b to split, but there is .a.B"},
+		{"xml", ".a.b[]", "<a><head/><c/><c/></a>", "no .a.b to split, but there is .a.c"},
 		{"json", "rows", "", "write lines"},
 		{"xml", ".[]", "", ".invoices.invoice[]"},
 		{"csv", "lines", "", "write rows"},

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"bitween/internal/exchange"
 )
@@ -26,6 +27,9 @@ func (r *xmlReader) Split(message *exchange.Message, at Split) ([]exchange.File,
 		}
 		if s.reached < len(s.path)-1 {
 			return fmt.Errorf("there is no %s to split; check split", showPath(s.path[:s.reached+1]))
+		}
+		if s.reached < len(s.path) && s.lookalike != "" {
+			return fmt.Errorf("there is no %s to split, but there is %s; check split", showPath(s.path), showPath(append(s.path[:s.reached:s.reached], s.lookalike)))
 		}
 		return nil
 	})
@@ -56,6 +60,8 @@ type xmlSplitter struct {
 	// reached is how many names of the path have been met.
 	reached int
 	found   parts
+	// lookalike is an element that stands where the parts should, and repeats or has their name in another case.
+	lookalike string
 }
 
 // follow consumes an element that is on the path. inherited holds the
@@ -68,12 +74,16 @@ func (s *xmlSplitter) follow(start xml.StartElement, inherited []map[string]stri
 	}
 	inherited = append(inherited, namespacesOf(start))
 	var sibling xml.Name
+	var skipped string
 	for s.depth >= depth {
 		token, err := s.next()
 		if child, ok := token.(xml.StartElement); ok {
-			switch {
-			case s.key(child.Name) != s.path[depth]:
-				err = s.skip()
+			switch key := s.key(child.Name); {
+			case key != s.path[depth]:
+				if depth == len(s.path)-1 && (key == skipped || strings.EqualFold(key, s.path[depth])) {
+					s.lookalike = key
+				}
+				skipped, err = key, s.skip()
 			case sibling.Local != "" && sibling != child.Name:
 				err = errNamespaceClash(child.Name, sibling.Space)
 			default:
