@@ -24,8 +24,11 @@ var binary, amqpURL, sqsURL, postgresURL string
 func TestMain(m *testing.M) {
 	rig.Main(func(p *rig.Program) {
 		var flags []string
-		if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-			flags = []string{"-race"}
+		info, _ := debug.ReadBuildInfo()
+		for _, setting := range info.Settings {
+			if setting.Key == "-race" || setting.Key == "-gcflags" {
+				flags = append(flags, setting.Key+"="+setting.Value)
+			}
 		}
 		// A binary with the race detector otherwise sleeps for a second before it exits.
 		rig.Check(p, os.Setenv("GORACE", "atexit_sleep_ms=0"))
