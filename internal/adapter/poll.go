@@ -21,7 +21,7 @@ type Poll struct {
 	Cursor   string        `json:"cursor,omitempty" doc:"A column whose value rises, such as an id or a time of change. Give this or markDone."`
 	MarkDone string        `json:"markDone,omitempty" multiline:"true" doc:"A statement that takes a stored row out of the query's result. In it, :name is the row's column."`
 	Key      []string      `json:"key,omitempty" doc:"The columns that tell rows apart. Left out, the cursor, or the columns that markDone names."`
-	Every    spec.Duration `json:"every,omitempty" min:"10ms" doc:"The time between polls. Left out, with schedule, 1s."`
+	Every    spec.Duration `json:"every,omitempty" min:"10ms" doc:"The time between polls. With neither this nor schedule, 1s."`
 	Schedule string        `json:"schedule,omitempty" doc:"When to poll, as a cron expression such as 30 6 * * MON-FRI."`
 	TimeZone string        `json:"timeZone,omitempty" doc:"The schedule's, such as Europe/Berlin. Left out, UTC."`
 	Lateness spec.Duration `json:"lateness,omitempty" min:"10ms" doc:"How long rows may still appear behind the cursor. Left out, 1m, or about 1h for a time without a zone or if the database does not show its open transactions."`

@@ -2039,7 +2039,7 @@ export interface components {
             cursor?: string;
             /** @description The database to poll. */
             dataSource: string;
-            /** @description The time between polls. Left out, with schedule, 1s. */
+            /** @description The time between polls. With neither this nor schedule, 1s. */
             every?: string;
             /** @description The columns that tell rows apart. Left out, the cursor, or the columns that markDone names. */
             key?: string[] | null;
