@@ -2,7 +2,7 @@
 
 # The race detector needs a C compiler; without one the tests run without it, except in CI.
 # It leaves out SQLite, which is translated C and would take most of the time.
-RACE := $(if $(CI)$(filter 1,$(shell go env CGO_ENABLED)),-race -gcflags=modernc.org/...=-race=false)
+RACE := $(if $(CI)$(filter 1,$(shell go env CGO_ENABLED)),-race -gcflags=modernc.org/sqlite/lib=-race=false)
 # All else is compiled one way, so that it shares the build cache.
 export CGO_ENABLED = 0
 
