@@ -34,6 +34,7 @@ func TestThreeNodesOnPostgres(t *testing.T) {
 }
 
 func TestOneNodeWhoseDiskFills(t *testing.T) {
+	t.Parallel()
 	w := newWorld(t, rig.Build(t))
 	w.startOnSmallDisk(*messages / 10)
 	require.Empty(t, w.soak(*messages/10, max(*faults/10, len(diskFaults)), diskFaults))
@@ -41,6 +42,7 @@ func TestOneNodeWhoseDiskFills(t *testing.T) {
 }
 
 func TestCheckerCatchesAnAcknowledgementBeforeTheCommit(t *testing.T) {
+	t.Parallel()
 	source := filepath.Join(servers.Root(), "internal", "supervisor", "session.go")
 	text, err := os.ReadFile(source)
 	require.NoError(t, err)
