@@ -121,6 +121,10 @@ func (s *session) prepareSome(passages []*passage) (count int) {
 		passages[0].share = share
 	}
 	s.prepared.Put(passages[:count]...)
+	// A message that splits into so much is committed before the next is prepared, or memory would hold two.
+	if bytes > 4*aheadBytes && s.decoded.Acquire(s.intact, aheadBytes) == nil {
+		s.decoded.Release(aheadBytes)
+	}
 	return count
 }
 
