@@ -25,6 +25,9 @@ type picker struct {
 	wholes []any
 }
 
+// mostPlacesKept stops a pooled picker from holding on to what one huge document needed.
+const mostPlacesKept = 1 << 16
+
 var pickers = sync.Pool{New: func() any { return new(picker) }}
 
 func (f jsonFormat) Pick(message *exchange.Message, wanted *Fields) (Value, error) {
@@ -51,6 +54,9 @@ func (p *picker) start(text []byte) {
 	p.text = *bytes.NewBuffer(text) // which the decoder reads in place
 	p.Reset(&p.text, likeDecode...)
 	p.places, p.wholes = p.places[:0], nil
+	if cap(p.places) > mostPlacesKept {
+		p.places = nil
+	}
 }
 
 // pick keeps whole a value that is not of the kind wanted, since an error will quote it.

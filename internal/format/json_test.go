@@ -48,3 +48,9 @@ func TestBadJSONNamesTheCause(t *testing.T) {
 	_, err := jsonFormat{}.Decode(&exchange.Message{Body: []byte(strings.Repeat("[", 5000) + strings.Repeat("]", 5000))})
 	require.ErrorContains(t, err, "nested more than 4095 deep")
 }
+
+func TestAPickerLetsGoOfAHugeOutline(t *testing.T) {
+	p := picker{places: make([]place, mostPlacesKept+1)}
+	p.start(nil)
+	require.Zero(t, cap(p.places))
+}
