@@ -38,14 +38,14 @@ func termOf(field, value string) term {
 	var digest xxhash.Digest
 	digest.Reset()
 	_, _ = digest.WriteString(field)
-	_, _ = digest.WriteString(value)
+	_, _ = digest.WriteString(storable(value))
 	return term(digest.Sum64())
 }
 
 // anyValue is the field of all that one search box finds: ids and the values of properties.
 const anyValue = "value"
 
-func valueTerm(value string) term { return termOf(anyValue, storable(value)) }
+func valueTerm(value string) term { return termOf(anyValue, value) }
 
 func (t term) cell() int { return int(t % cells) }
 

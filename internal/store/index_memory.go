@@ -10,19 +10,28 @@ import (
 type indexMemory struct {
 	mu sync.Mutex
 	// byBlock is nil unless this run is the one that indexes.
-	byBlock   map[int64]findables
-	exchanges int
+	byBlock map[int64]findables
+	bytes   int
 }
 
-// mostRemembered is several times what comes between two passes of Index, and takes about 20 MiB.
-const mostRemembered = 400_000
+// mostRemembered is the bytes of some 400,000 plain exchanges: several times what comes between two passes of Index.
+const mostRemembered = 24 << 20
+
+// bytes is about what one block's findables take to keep.
+func (f *findables) bytes() int {
+	const ofBlock, ofExchange, ofDocument, ofTerm = 100, 24, 32, 8
+	sum := ofBlock + ofExchange*len(f.exchanges)
+	for _, d := range f.documents {
+		sum += ofDocument + ofTerm*cap(d.terms)
+	}
+	return sum
+}
 
 // keep takes sorted exchanges, before their commit. If that fails, no pass ever meets its blocks.
 func (m *indexMemory) keep(blocks []block, added *findables) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.exchanges += len(added.exchanges); m.byBlock == nil || m.exchanges > mostRemembered {
-		m.byBlock, m.exchanges = nil, 0
+	if m.byBlock == nil {
 		return
 	}
 	rest := added.exchanges
@@ -33,6 +42,10 @@ func (m *indexMemory) keep(blocks []block, added *findables) {
 			some.documents = added.documents // which are new, and so among the last
 		}
 		m.byBlock[b.id] = some
+		m.bytes += some.bytes()
+	}
+	if m.bytes > mostRemembered {
+		m.byBlock, m.bytes = nil, 0
 	}
 }
 
@@ -51,9 +64,9 @@ func (m *indexMemory) take(stale stretch) (remembered *findables, unknown span) 
 			exchanges += len(added.exchanges)
 			documents += len(added.documents)
 			delete(m.byBlock, b.id)
+			m.bytes -= added.bytes()
 		}
 	}
-	m.exchanges -= exchanges
 	remembered = &findables{make([]findable, 0, exchanges), make([]documentTerms, 0, documents)}
 	for _, added := range known {
 		remembered.documents = append(remembered.documents, added.documents...)

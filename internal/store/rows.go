@@ -74,8 +74,16 @@ func encodeProperties(properties exchange.Properties) string {
 	return "&" + properties.Encode() + "&"
 }
 
+// decodeProperties does without url.ParseQuery, which gives nothing for over 10,000 values.
 func decodeProperties(encoded string) exchange.Properties {
-	properties, _ := url.ParseQuery(strings.Trim(encoded, "&"))
+	properties := exchange.Properties{}
+	for pair := range strings.SplitSeq(encoded, "&") {
+		if name, value, isPair := strings.Cut(pair, "="); isPair {
+			name, _ = url.QueryUnescape(name)
+			value, _ = url.QueryUnescape(value)
+			properties.Add(name, value)
+		}
+	}
 	return properties
 }
 
