@@ -39,18 +39,32 @@ func TestOddDocumentsAreFoundWhetherRememberedOrRead(t *testing.T) {
 			index(t, s)
 		}
 		a := arrival(s, "", "", "out")
-		a.Document.Partner, a.Document.CorrelationID = odd, "id"+odd
+		a.Document.Partner, a.Document.CorrelationID, a.Work[0].Gateway = odd, "id"+odd, odd
 		a.Document.Properties = exchange.Properties{odd: {odd}}
-		for i := range 10_001 { // more than url.ParseQuery takes
-			a.Document.Properties.Add("sku", fmt.Sprint(i))
-		}
 		require.NoError(t, s.Accept(ctx, []*exchange.Arrival{a}))
 		index(t, s)
-		for _, f := range []exchange.Filter{{Partner: odd}, {CorrelationID: "id" + odd}, {Properties: exchange.Properties{odd: {odd}}}, {Text: "10000"}} {
+		assert.Equal(t, 1, count(t, s, exchange.Filter{Gateway: odd}), "the delivery, remembered: %v", remembered)
+		for _, f := range []exchange.Filter{{Partner: odd}, {CorrelationID: "id" + odd}, {Properties: exchange.Properties{odd: {odd}}}} {
 			f.Kind = exchange.KindDocument
 			assert.Equal(t, 1, count(t, s, f), "remembered: %v, %#v", remembered, []any{f.Partner, f.CorrelationID, f.Properties, f.Text})
 		}
 	}
+}
+
+func TestADocumentKeepsMoreValuesThanAURLMayHave(t *testing.T) {
+	s := open(t, newLocation(t))
+	a := arrival(s, "", "", "out")
+	a.Document.Properties = exchange.Properties{}
+	for i := range 11_000 {
+		a.Document.Properties.Add(fmt.Sprint("p", i/1000), fmt.Sprint(i))
+	}
+	require.NoError(t, s.Accept(ctx, []*exchange.Arrival{a}))
+	index(t, s)
+	assert.Equal(t, 2, count(t, s, exchange.Filter{Text: "10999"}))
+	claims, _, err := s.ClaimDue(ctx, exchange.Want{Subscription: "out", Count: 1, Bytes: 1})
+	require.NoError(t, err)
+	require.Len(t, claims, 1)
+	require.Equal(t, a.Document.Properties, claims[0].Document.Properties)
 }
 
 func TestIndexMemoryIsBoundedHoweverManyValuesDocumentsHave(t *testing.T) {

@@ -66,7 +66,10 @@ func TestIndexNarrowsASearchAndShrinksWithRetention(t *testing.T) {
 		arrivals[i] = arrival(s, "", "")
 		arrivals[i].Document.CorrelationID = fmt.Sprint(i)
 	}
-	err := s.Accept(ctx, arrivals)
+	last := len(arrivals) - 1
+	require.NoError(t, s.Accept(ctx, arrivals[:last]))
+	s.toIndex.begin() // so that one is remembered, past those that the first pass cannot read
+	err := s.Accept(ctx, arrivals[last:])
 	require.NoError(t, err)
 	spansOf := func(value string) (spans []span) {
 		for behind := true; behind; {
@@ -80,7 +83,7 @@ func TestIndexNarrowsASearchAndShrinksWithRetention(t *testing.T) {
 		return spans
 	}
 	require.Empty(t, spansOf("absent"))
-	for _, i := range []int{0, indexBatch - 1, indexBatch, len(arrivals) - 1} {
+	for _, i := range []int{0, indexBatch - 1, indexBatch, last} {
 		require.Len(t, spansOf(fmt.Sprint(i)), 1)
 		require.Equal(t, 1, count(t, s, exchange.Filter{CorrelationID: fmt.Sprint(i)}))
 	}
