@@ -31,9 +31,11 @@ type sqliteDB struct {
 const (
 	// The wait is only ever for another program, such as a backup or a shell.
 	sqliteShared = "_pragma=busy_timeout(2000)&_pragma=temp_store(memory)"
-	// A larger page halves the system calls for bodies, which are most of what is written.
-	sqliteWriting = sqliteShared + "&_pragma=page_size(8192)&_pragma=journal_mode(wal)&_pragma=synchronous(full)&_pragma=fullfsync(on)" +
-		"&_pragma=cache_size(-16384)&_pragma=wal_autocheckpoint(4000)&_pragma=journal_size_limit(67108864)"
+	// The system caches the file too, so a larger cache here only takes memory.
+	sqliteWriting = sqliteShared + "&_pragma=synchronous(full)&_pragma=fullfsync(on)&_pragma=cache_size(-4096)" +
+		"&_pragma=wal_autocheckpoint(2000)&_pragma=journal_size_limit(67108864)"
+	// A larger page halves the system calls for bodies. It has to be set first, and the driver sorts the pragmas of a URL.
+	sqliteFormat  = "PRAGMA page_size = 8192; PRAGMA journal_mode = wal"
 	sqliteReading = sqliteShared + "&_pragma=query_only(on)"
 	sqliteReaders = 8
 )
@@ -62,6 +64,9 @@ func openSQLite(ctx context.Context, path string) (*sqliteDB, error) {
 	// Asked first, since merely opening the writer may change the file.
 	var conn *sql.Conn
 	if err = db.read(ctx, func(r reader) error { _, err := schemaVersion(db, r); return err }); err == nil {
+		_, err = db.writes.ExecContext(ctx, sqliteFormat)
+	}
+	if err == nil {
 		conn, err = db.writes.Conn(context.Background())
 	}
 	if err != nil {
