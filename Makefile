@@ -1,10 +1,13 @@
-.PHONY: build release demo test lint bench soak console test-console time-pages
+.PHONY: build release demo test lint bench profile soak console test-console time-pages
 
 # The race detector needs a C compiler; without one the tests run without it, except in CI.
 # It leaves out SQLite, which is translated C and would take most of the time.
 RACE := $(if $(CI)$(filter 1,$(shell go env CGO_ENABLED)),-race -gcflags=modernc.org/sqlite/lib=-race=false)
 # All else is compiled one way, so that it shares the build cache.
 export CGO_ENABLED = 0
+
+# cmd/bitween/default.pgo would have every package compiled once more.
+demo test test-console profile: export GOFLAGS += -pgo=off
 
 build:
 	go build -o bin/bitween ./cmd/bitween
@@ -55,6 +58,12 @@ time-pages: console/node_modules
 
 bench:
 	@go run ./bench $(ARGS)
+
+# What the compiler optimizes for. -trimpath, and naming bin/bitween, keep this machine's paths out of it.
+profile: build
+	dir=$$(mktemp -d) && for job in relay http-in http-out kafka database; do for store in SQLite PostgreSQL; do \
+		GOFLAGS='-trimpath -pgo=off' BITWEEN_CPU_PROFILE=$$dir/$$job-$$store go run ./bench -rounds 1 -only "Bitween, $$store" $$job || exit; done; done && \
+		go tool pprof -symbolize=none -proto bin/bitween $$dir/* > cmd/bitween/default.pgo
 
 soak:
 	go test ./test/soak -count=1 -v -timeout 2h -messages 1000000 -faults 200 $(ARGS)
