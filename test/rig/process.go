@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"sync"
 	"syscall"
 
@@ -16,6 +17,9 @@ func Build(t T, flags ...string) string {
 	binary := filepath.Join(TempDir(t), "bitween")
 	build := exec.Command("go", append(append([]string{"build", "-o", binary}, flags...), "./cmd/bitween")...)
 	build.Dir = servers.Root()
+	if !slices.Contains(flags, "-race=true") {
+		build.Env = append(os.Environ(), "CGO_ENABLED=0") // as it is released, and as the build cache has it
+	}
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("go build: %v\n%s", err, output)
 	}
