@@ -33,19 +33,15 @@ export async function serve(listener: RequestListener) {
 export type Hub = Awaited<ReturnType<typeof startHub>>;
 
 /** Runs the built binary on an empty store. */
-export async function startHub(configuration?: string) {
+export async function startHub(configuration?: string, settings: Record<string, string> = {}) {
   const cwd = mkdtempSync(join(tmpdir(), "bitween-console-"));
   if (configuration) writeFileSync(join(cwd, "bitween.yaml"), configuration);
-  const args = [
-    "serve",
-    "--listen",
-    "127.0.0.1:0",
-    "--node",
-    "hub-1",
-    ...(configuration ? ["--config", "bitween.yaml"] : []),
-  ];
+  const args = ["serve", "--node", "hub-1", ...(configuration ? ["--config", "bitween.yaml"] : [])];
   // Without the caller's environment, which may name a store of theirs.
-  const child = spawn(binary, args, { cwd, env: { BITWEEN_ADMIN_TOKEN: token } });
+  const child = spawn(binary, args, {
+    cwd,
+    env: { BITWEEN_ADMIN_TOKEN: token, BITWEEN_LISTEN: "127.0.0.1:0", ...settings },
+  });
   const exited = once(child, "close");
   let printed = "";
   for (const stream of [child.stdout, child.stderr]) stream.on("data", (chunk) => (printed += chunk));
