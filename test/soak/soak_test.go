@@ -47,8 +47,9 @@ func TestCheckerCatchesAnAcknowledgementBeforeTheCommit(t *testing.T) {
 	text, err := os.ReadFile(source)
 	require.NoError(t, err)
 	broken := string(text)
+	// Without the pause, the crash may come just after a commit, and lose nothing.
 	for from, to := range map[string]string{
-		"err = s.commit(passages)":                        "s.acknowledge(passages); err = s.commit(passages)",
+		"err = s.commit(passages)":                        "s.acknowledge(passages); time.Sleep(300 * time.Millisecond); err = s.commit(passages)",
 		"s.stages.Go(func() { s.acknowledge(passages) })": "",
 		"default:\n\t\t\ts.acknowledge(passages)":         "",
 	} {
