@@ -8,8 +8,8 @@ export CGO_ENABLED = 0
 
 # cmd/bitween/default.pgo would have every package compiled once more.
 demo test test-console profile: export GOFLAGS += -pgo=off
-# Only a debugger reads DWARF, and writing it is a tenth of the compiler's time.
-test: export GOFLAGS += -gcflags=all=-dwarf=false
+# Only a debugger reads DWARF, and writing it is a tenth of the compiler's time. The linter runs vet.
+test: export GOFLAGS += -gcflags=all=-dwarf=false -vet=off
 
 build:
 	go build -o bin/bitween ./cmd/bitween
@@ -23,14 +23,15 @@ release: console/node_modules
 demo:
 	@go run ./examples/demo
 
-# The tests of the built binary mostly wait, so more of them run at once than there are cores. The linter runs vet.
-GO_TEST = RAPID_SEED=$${RAPID_SEED:-1} go run ./test/servers/with env $(if $(RACE),CGO_ENABLED=1) go test $(RACE) -vet=off -count=1 -parallel 12 -timeout 9m
+# The tests of the built binary mostly wait, so more of them run at once than there are cores.
+GO_TEST = RAPID_SEED=$${RAPID_SEED:-1} go run ./test/servers/with env $(if $(RACE),CGO_ENABLED=1) go test $(RACE) -count=1 -parallel 12 -timeout 9m
 
 # These fill memory on one goroutine, which the race detector only makes ten times slower.
 HUGE = RunawayExpressionsEnd|LargeJobsFit|BodiesPastTheLimits
 # These are about an adapter and ask nothing of the store that others do not, so one run is enough.
 ADAPTER_ONLY = RabbitMQAccess|TestAndDiscover|MemoryAlarm|TestMQTT|TestAMQP10|TestHTTP|SQS|SNS|DeadLetterQueue|BrokerRestart|Kafka(Logins|Records|Gateways|ThatIsLost)
 
+# The tests and the linter need the same packages, so those are installed and compiled first, once.
 test: console/node_modules build
 	@$(MAKE) --no-print-directory -j2 all-tests idle-lint
 
@@ -39,7 +40,7 @@ idle-lint:
 	@nice -n 19 $(MAKE) --no-print-directory lint
 
 all-tests: test-console
-	go test -vet=off -count=1 -run '$(HUGE)' ./internal/expr ./internal/format
+	go test -count=1 -run '$(HUGE)' ./internal/expr ./internal/format
 	$(GO_TEST) -skip '$(HUGE)' ./...
 	BITWEEN_TEST_STORE=postgres $(GO_TEST) -skip '$(ADAPTER_ONLY)' ./test ./internal/store ./internal/pipeline
 

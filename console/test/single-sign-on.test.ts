@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { after, test } from "node:test";
+import { after, test, type TestContext } from "node:test";
 import { launch, watchedPage } from "./rig/browser";
 import { serve, startHub } from "./rig/hub";
 import { client, startProvider } from "./rig/provider";
@@ -27,8 +27,10 @@ for (const name of ["listed@example.com", "waiting@example.com"]) {
   await hub.call("PUT", `/accounts/${name}`, JSON.stringify({ role: "administrator" }));
 }
 
-async function signOn(who: string) {
-  const { page } = await watchedPage(browser, url);
+async function signOn(t: TestContext, who: string) {
+  const { page, complaints } = await watchedPage(browser, url);
+  const isUnexpected = (complaint: string) => !complaint.startsWith(`loaded ${provider.issuer}/`);
+  t.after(() => assert.deepEqual(complaints.filter(isUnexpected), []));
   await page.goto("/exchanges?q=SO-1");
   await page.getByRole("link", { name: "Log in with single sign-on" }).click();
   await page.getByLabel("Who").fill(who);
@@ -40,8 +42,8 @@ for (const [who, role] of [
   ["listed", "administrator"],
   ["mapped", "operator"],
 ]) {
-  test(`a ${who} person signs on as ${role}, at the page that they asked for`, async () => {
-    const page = await signOn(who);
+  test(`a ${who} person signs on as ${role}, at the page that they asked for`, async (t) => {
+    const page = await signOn(t, who);
     await page.getByRole("button", { name: "Log out" }).waitFor();
     assert.equal(page.url(), `${url}/exchanges?q=SO-1`);
     const { account } = await (await page.request.get("/auth/session")).json();
@@ -49,12 +51,12 @@ for (const [who, role] of [
   });
 }
 
-test("an unverified address, and a login that is called off, end at the login page with the reason", async () => {
+test("an unverified address, and a login that is called off, end at the login page with the reason", async (t) => {
   for (const [who, reason] of [
     ["unverified", "You have no access yet"],
     ["", "The identity provider refused the login"],
   ]) {
-    const page = await signOn(who);
+    const page = await signOn(t, who);
     await page.getByText(reason).waitFor();
     assert.equal((await page.request.get("/api/v1/exchanges")).status(), 401);
   }
