@@ -167,6 +167,8 @@ func (r csvReader) oneColumn(l csvLayout) (csvLayout, error) {
 	switch {
 	case l.top < 0 && l.broken != nil:
 		return l, l.broken
+	case len(l.sample) == 0:
+		return l, io.EOF
 	case l.top < 0:
 		closest := slices.MinFunc(l.sample, func(a, b csvRow) int { return len(r.missingColumns(a)) - len(r.missingColumns(b)) })
 		return l, atLine(closest.line, errMissingColumns(r.missingColumns(closest)))

@@ -79,6 +79,7 @@ func TestAmbiguousCSVNamesTheSettingThatSettlesIt(t *testing.T) {
 		{"a,b\nx,y\na,b", "line 3: the row repeats the header", CSVReading{HeaderLine: 1}, `[{"a":"x","b":"y"},{"a":"a","b":"b"}]`},
 		{"<html>", "csv.columns", CSVReading{Columns: []string{"<html>"}}, `[]`},
 		{"", "csv.names", CSVReading{Names: []string{"sku"}}, `[]`},
+		{string(noSeparator), "the body is empty", CSVReading{Names: []string{"sku"}}, `[]`},
 	} {
 		requireInvalid(t, Reading{Format: "csv"}, plain(c.body), c.cause)
 		require.Equal(t, c.want, decoded(t, csvWith(c.settings), plain(c.body)), "%q", c.body)
@@ -176,7 +177,7 @@ func requireRowsSplitAsTheyDecode(t require.TestingT, body string, lenient bool,
 }
 
 func TestRowsSplitAsTheyDecode(t *testing.T) {
-	pieces := rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b", "1", ",", ";", "\t", " ", `"`, "\n", "\r", "a,b\n", "sep=;\n", byteOrderMark}), 0, 14)
+	pieces := rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b", "1", ",", ";", "\t", " ", `"`, "\n", "\r", "a,b\n", "sep=;\n", byteOrderMark, string(noSeparator)}), 0, 14)
 	rapid.Check(t, func(t *rapid.T) {
 		requireRowsSplitAsTheyDecode(t, strings.Join(pieces.Draw(t, "pieces"), ""), rapid.Bool().Draw(t, "lenient"), rapid.Uint8().Draw(t, "variant"))
 	})
