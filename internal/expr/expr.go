@@ -100,7 +100,7 @@ func (e *Expr) UnmarshalText(source []byte) error {
 func (e Expr) MarshalText() ([]byte, error) { return []byte(e.source), nil }
 
 // All returns the expression's results, stopping after limit of them.
-func (e *Expr) All(scope *Scope, limit int) (results []any, err error) {
+func (e *Expr) All(scope *Scope, limit int) (_ []any, err error) {
 	input, err := scope.input.read(&scope.Document.Message, e.need)
 	if err != nil {
 		return nil, err
@@ -116,12 +116,8 @@ func (e *Expr) All(scope *Scope, limit int) (results []any, err error) {
 	for _, v := range e.uses {
 		values = append(values, v.value(scope))
 	}
-	// One document must not be able to take the process down through gojq.
-	defer func() {
-		if cause := recover(); cause != nil {
-			results, err = nil, fmt.Errorf("the expression crashed: %v", cause)
-		}
-	}()
+	defer failOnPanic("the expression", &err)
+	var results []any
 	run := e.program.code.Load().RunWithContext(allowance, scope.input.decoded(), values...)
 	for len(results) < limit {
 		result, more := run.Next()

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"fmt"
 	"sync"
 	"sync/atomic"
 
@@ -22,8 +23,28 @@ func NewDecoder(reader format.Reader) *Decoder {
 	return d
 }
 
+// failOnPanic keeps one document from taking the process down, as it would again at each redelivery.
+func failOnPanic(what string, err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("%s crashed: %v", what, cause)
+	}
+}
+
+// Check is the Reader's, with a panic as an error.
+func (d *Decoder) Check(message *exchange.Message) (err error) {
+	defer failOnPanic("reading it", &err)
+	return d.Reader.Check(message)
+}
+
+// Split is the Reader's, with a panic as an error.
+func (d *Decoder) Split(message *exchange.Message, at format.Split) (parts []exchange.File, err error) {
+	defer failOnPanic("splitting it", &err)
+	return d.Reader.Split(message, at)
+}
+
 // decode gives at least the fields that are needed, and says which it has given.
 func (d *Decoder) decode(message *exchange.Message, needed *format.Fields) (value format.Value, given *format.Fields, err error) {
+	defer failOnPanic("reading it", &err)
 	picker, picks := d.Reader.(format.Picker)
 	if !picks {
 		whole, err := d.Decode(message)
